@@ -1,0 +1,1 @@
+"""Segmenters start from a background and turn each frame into a mask."""

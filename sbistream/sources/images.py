@@ -1,0 +1,85 @@
+"""Image files, and folders of them in numeric order."""
+
+import logging
+import re
+import warnings
+from collections import defaultdict
+from itertools import pairwise
+from pathlib import Path
+
+import cv2
+import numpy as np
+import PIL.Image
+
+from sbistream.arrays import Image
+from sbistream.errors import InputError
+from sbistream.limits import MAX_PIXELS, check_frame_size
+
+log = logging.getLogger(__name__)
+
+IMAGE_SUFFIXES = {".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".webp", ".ppm", ".pgm"}
+DIGITS = re.compile(r"[0-9]+")
+
+
+def read_image(path: Path, grey: bool = False) -> Image:
+    """The picture in `path` as upright 8-bit BGR, or as one channel if `grey`."""
+    try:
+        with warnings.catch_warnings(action="ignore"), PIL.Image.open(path) as header:
+            check_frame_size(*header.size)  # before any pixel is decoded
+    except (InputError, PIL.Image.DecompressionBombError):
+        raise InputError(f"{path}: larger than the limit of {MAX_PIXELS:,} pixels") from None
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror or 'not an image'}") from None
+    image = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_GRAYSCALE if grey else cv2.IMREAD_COLOR)
+    if image is None:
+        raise InputError(f"{path}: the image is damaged")
+    return np.asarray(image, np.uint8)
+
+
+def write_image(path: Path, image: np.ndarray) -> None:
+    if path.suffix.lower() not in IMAGE_SUFFIXES:
+        raise InputError(f"{path}: an image's name must end in one of {', '.join(sorted(IMAGE_SUFFIXES))}")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(cv2.imencode(path.suffix, image)[1].tobytes())
+
+
+def is_image(path: Path) -> bool:
+    return path.suffix.lower() in IMAGE_SUFFIXES and not path.name.startswith(".") and path.is_file()
+
+
+def numbered_images(folder: Path) -> list[tuple[int, Path]]:
+    """The images of `folder` in numeric order, each with the last number in its name.
+
+    Where the names give no rising numbers, as with dates or with no digits, they count from 0. A few images
+    that are named unlike the series around them are left out.
+    """
+    series: dict[str, list[Path]] = defaultdict(list)
+    for path in sorted(filter(is_image, folder.iterdir()), key=_natural):
+        series[DIGITS.sub("#", path.stem.casefold())].append(path)
+    if not series:
+        raise InputError(f"{folder}: there are no images in this folder")
+    paths, *others = sorted(series.values(), key=len, reverse=True)
+    strays = [path for other in others for path in other]
+    if len(paths) > 2 * len(strays):
+        if strays:
+            log.warning(
+                "%s: left out %d image(s) named unlike the rest: %s", folder, len(strays), strays[0].name
+            )
+    elif len(others[0]) > 1 and {_numbers(path) for path in paths} & {_numbers(path) for path in others[0]}:
+        raise InputError(f"{folder}: holds two series of images, {paths[0].name} and {others[0][0].name}")
+    else:
+        paths = sorted(paths + strays, key=_natural)
+    for first, second in pairwise(paths):
+        if _natural(first) == _natural(second):
+            raise InputError(f"{folder}: {first.name} and {second.name} are the same frame; remove one")
+    numbers = [digits[-1] for path in paths if (digits := _numbers(path))]
+    rising = len(numbers) == len(paths) and all(a < b for a, b in pairwise(numbers))
+    return list(zip(numbers, paths, strict=True)) if rising else list(enumerate(paths))
+
+
+def _numbers(path: Path) -> tuple[int, ...]:
+    return tuple(map(int, DIGITS.findall(path.stem)))
+
+
+def _natural(path: Path) -> str:
+    return DIGITS.sub(lambda digits: digits[0].lstrip("0").rjust(30, "0"), path.stem.casefold())
