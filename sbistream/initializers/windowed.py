@@ -13,7 +13,7 @@ from sbistream.initializers.base import Estimate, Initializer, OptionsT
 
 
 class Windowed(Initializer[OptionsT]):
-    """Holds the last `seconds` of frames, thinned evenly to fit in `max_bytes`. Subclasses write `estimate`."""
+    """Holds the last `seconds` of frames, thinned evenly to fit in `max_bytes`."""
 
     def __init__(self, options: OptionsT, seconds: float, max_bytes: int) -> None:
         super().__init__(options, seconds, max_bytes)
@@ -23,7 +23,7 @@ class Windowed(Initializer[OptionsT]):
 
     @abstractmethod
     def estimate(self, frames: NDArray[np.uint8]) -> Estimate:
-        """The background of `frames`: TxHxWx3 BGR, C-contiguous, oldest first, T >= 1. Leave them unchanged."""
+        """The background of `frames`: TxHxWx3 BGR, contiguous, oldest first, T >= 1. Do not change them."""
 
     def add(self, frame: Frame) -> None:
         self._seen += 1
