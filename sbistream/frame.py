@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from sbistream.arrays import Image, Plane
+from sbistream.arrays import Image, Mask, Plane
 from sbistream.colour import Colorimetry, Planes, to_bgr, to_planes
 from sbistream.errors import InputError
 from sbistream.limits import check_frame_size
@@ -90,3 +90,10 @@ def resize(picture: Image | Plane, size: Size) -> Image | Plane:
 def resize_planes(planes: Planes, size: Size) -> Planes:
     half = (size[0] + 1) // 2, (size[1] + 1) // 2
     return Planes(resize(planes.y, size), resize(planes.u, half), resize(planes.v, half), planes.colorimetry)
+
+
+def enlarge_mask(mask: Mask, size: Size) -> Mask:
+    """`mask` at `size`: itself if it is that size already."""
+    if mask.shape[::-1] == size:
+        return mask
+    return np.asarray(cv2.resize(mask, size, interpolation=cv2.INTER_NEAREST_EXACT), np.uint8)

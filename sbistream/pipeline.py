@@ -11,13 +11,16 @@ import numpy as np
 
 from sbistream import initializers
 from sbistream.arrays import Image, Mask
+from sbistream.colour import Colorimetry, Planes
 from sbistream.events import Event
 from sbistream.events.regions import Region, find_regions
 from sbistream.events.zones import ZoneWatch
 from sbistream.frame import Frame
 from sbistream.initializers.base import Estimate, Initializer
+from sbistream.segmenters.adaptive import Adaptive
 from sbistream.segmenters.base import Segmenter
 from sbistream.segmenters.native import Native
+from sbistream.segmenters.window import WindowSample
 from sbistream.settings import Settings
 
 T = TypeVar("T")
@@ -51,7 +54,8 @@ class Happened:
 
 
 Output = Background | Masked | Happened
-Submit = Callable[[Callable[[], Estimate]], Future[Estimate]]
+Submit = Callable[[Callable[[], Any]], Future[Any]]
+Start = tuple[Estimate, Segmenter]
 
 
 def inline(work: Callable[[], T]) -> Future[T]:
@@ -74,6 +78,8 @@ class Pipeline:
         self.learning = True
         self.dropped = 0
         """Frames that waited for the first estimate until they passed the byte cap."""
+        self.health: set[str] = set()
+        """What is wrong with the camera now: any of `frozen` and `covered`."""
         self.understudy: Segmenter | None = None
         self._submit = submit
         self._rehearse = rehearse
@@ -85,12 +91,10 @@ class Pipeline:
         self._reset()
 
     def _reset(self) -> None:
-        settings, choice = self.settings, self.settings.initializer
-        self._initializer: Initializer[Any] = initializers.create(
-            choice.name, choice.options, settings.window or settings.bootstrap, settings.max_window_bytes
-        )
+        self._initializer = self._new_initializer()
         self._segmenter: Segmenter | None = None
-        self._pending: Future[Estimate] | None = None
+        self._window = WindowSample(self.settings.max_window_bytes // 4)
+        self._pending: Future[Any] | None = None
         self._opened: float | None = None
         self._refreshed = 0.0
 
@@ -139,7 +143,7 @@ class Pipeline:
         if self._last is None:
             return outputs
         if not self.ready and self._opened is not None:
-            outputs.append(self._start(self._last, self._initializer.snapshot()()))
+            outputs.append(self._start(self._last, *self._first_estimate(self._last)()))
         return outputs + self.end_motion()
 
     def end_motion(self) -> list[Output]:
@@ -182,19 +186,42 @@ class Pipeline:
                 if not frame.damaged:
                     self._opened = frame.time if self._opened is None else self._opened
                     self._initializer.add(frame)
+                    if self.settings.segmenter == "adaptive":
+                        self._window.add(frame)
                 return True
-            self._pending = self._pending or self._submit(self._initializer.snapshot())
+            self._pending = self._pending or self._submit(self._first_estimate(frame))
             if not self._pending.done():
                 return False
-            estimate, self._pending = self._pending.result(), None
-            outputs.append(self._start(frame, estimate))
+            start, self._pending = self._pending.result(), None
+            outputs.append(self._start(frame, *start))
         self._segment(frame, outputs)
         return True
 
-    def _start(self, frame: Frame, estimate: Estimate) -> Background:
+    def _first_estimate(self, frame: Frame) -> Callable[[], Start]:
+        """The slow work that ends a bootstrap."""
+        work, window, colorimetry = self._initializer.snapshot(), self._window.pictures, frame.colorimetry
         if not self._initializer.keeps_learning:
-            self._reset()  # frees what it gathered
-        self._segmenter = Native(self.settings, estimate, self._initializer)
+            self._initializer = self._new_initializer()  # what it gathered is freed with the work
+        self._window = WindowSample(self.settings.max_window_bytes // 4)
+
+        def start() -> Start:
+            estimate = work()
+            return estimate, self._new_segmenter(estimate, colorimetry, window)
+
+        return start
+
+    def _new_initializer(self) -> Initializer[Any]:
+        settings, choice = self.settings, self.settings.initializer
+        seconds = settings.window or settings.bootstrap
+        return initializers.create(choice.name, choice.options, seconds, settings.max_window_bytes)
+
+    def _new_segmenter(self, estimate: Estimate, colorimetry: Colorimetry, window: list[Planes]) -> Segmenter:
+        if self.settings.segmenter == "native":
+            return Native(self.settings, estimate, self._initializer)
+        return Adaptive(self.settings, estimate.image, colorimetry, window)
+
+    def _start(self, frame: Frame, estimate: Estimate, segmenter: Segmenter) -> Background:
+        self._segmenter = segmenter
         self._zones = [ZoneWatch(name, zone, frame.size) for name, zone in self.settings.zones.items()]
         self.understudy = copy.deepcopy(self._segmenter) if self._rehearse else None
         self._refreshed = frame.time
@@ -209,13 +236,13 @@ class Pipeline:
             if image.shape != (*frame.size[::-1], 3) or image.dtype != np.uint8:
                 raise ValueError("it is for another picture size")
             self._initializer.restore(part("initializer."), image)
-            background = self._start(frame, Estimate(image, {"restored": True}))
-            assert self._segmenter is not None
-            self._segmenter.restore(part("segmenter."))
+            estimate = Estimate(image, {"restored": True})
+            segmenter = self._new_segmenter(estimate, frame.colorimetry, [])
+            segmenter.restore(part("segmenter."))
         except (KeyError, ValueError) as error:
             self._reset()
             return Happened(frame, Event("state_rejected", {"reason": str(error)}))
-        return background
+        return self._start(frame, estimate, segmenter)
 
     def _segment(self, frame: Frame, outputs: list[Output]) -> None:
         assert self._segmenter is not None
