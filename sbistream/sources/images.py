@@ -1,9 +1,11 @@
 """Image files, and folders of them in numeric order."""
 
 import logging
+import os
 import re
 import warnings
 from collections import defaultdict
+from functools import reduce
 from itertools import pairwise
 from pathlib import Path
 
@@ -11,7 +13,7 @@ import cv2
 import numpy as np
 import PIL.Image
 
-from sbistream.arrays import Image
+from sbistream.arrays import Image, Plane
 from sbistream.errors import InputError
 from sbistream.limits import MAX_PIXELS, check_frame_size
 
@@ -23,6 +25,21 @@ DIGITS = re.compile(r"[0-9]+")
 
 def read_image(path: Path, grey: bool = False) -> Image:
     """The picture in `path` as upright 8-bit BGR, or as one channel if `grey`."""
+    return np.asarray(_decode(path, cv2.IMREAD_GRAYSCALE if grey else cv2.IMREAD_COLOR), np.uint8)
+
+
+def read_levels(path: Path) -> Plane:
+    """A mask or label image as levels of 0..255, be it saved with a palette, in colour, in 16 bits or as 0/1."""
+    levels = _decode(path, cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEPTH)
+    if levels.ndim == 3:
+        levels = reduce(cv2.max, cv2.split(levels))
+    top = levels.max()
+    if top <= 1 or top > 255:
+        levels = cv2.convertScaleAbs(levels, alpha=255 if top <= 1 else 255 / 65535)
+    return np.asarray(levels, np.uint8)
+
+
+def _decode(path: Path, flags: int) -> np.ndarray:
     try:
         with warnings.catch_warnings(action="ignore"), PIL.Image.open(path) as header:
             check_frame_size(*header.size)  # before any pixel is decoded
@@ -30,21 +47,31 @@ def read_image(path: Path, grey: bool = False) -> Image:
         raise InputError(f"{path}: larger than the limit of {MAX_PIXELS:,} pixels") from None
     except OSError as error:
         raise InputError(f"{path}: {error.strerror or 'not an image'}") from None
-    image = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_GRAYSCALE if grey else cv2.IMREAD_COLOR)
+    image = cv2.imdecode(np.fromfile(path, np.uint8), flags)
     if image is None:
         raise InputError(f"{path}: the image is damaged")
-    return np.asarray(image, np.uint8)
+    return image
+
+
+def check_image_name(path: Path) -> None:
+    if path.suffix.lower() not in IMAGE_SUFFIXES:
+        raise InputError(f"{path}: an image's name must end in one of {', '.join(sorted(IMAGE_SUFFIXES))}")
 
 
 def write_image(path: Path, image: np.ndarray) -> None:
-    if path.suffix.lower() not in IMAGE_SUFFIXES:
-        raise InputError(f"{path}: an image's name must end in one of {', '.join(sorted(IMAGE_SUFFIXES))}")
+    check_image_name(path)
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(cv2.imencode(path.suffix, image)[1].tobytes())
 
 
 def is_image(path: Path) -> bool:
     return path.suffix.lower() in IMAGE_SUFFIXES and not path.name.startswith(".") and path.is_file()
+
+
+def child(folder: Path, name: str) -> Path | None:
+    """The entry of `folder` that is called `name`, which is in lower case, in whatever case it is spelled."""
+    entries = os.listdir(folder) if folder.is_dir() else []  # noqa: PTH208 (no Path for each of many frames)
+    return next((folder / entry for entry in sorted(entries) if entry.lower() == name), None)
 
 
 def numbered_images(folder: Path) -> list[tuple[int, Path]]:
@@ -75,6 +102,10 @@ def numbered_images(folder: Path) -> list[tuple[int, Path]]:
     numbers = [digits[-1] for path in paths if (digits := _numbers(path))]
     rising = len(numbers) == len(paths) and all(a < b for a, b in pairwise(numbers))
     return list(zip(numbers, paths, strict=True)) if rising else list(enumerate(paths))
+
+
+def trailing_number(path: Path) -> int | None:
+    return next(reversed(_numbers(path)), None)
 
 
 def _numbers(path: Path) -> tuple[int, ...]:

@@ -1,0 +1,1 @@
+"""Scores against ground truth: the SBI and CDnet metrics, their datasets, tables and reports."""

@@ -1,0 +1,58 @@
+"""Masks paired with their truth by frame number, and counted."""
+
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+
+from sbistream.arrays import Mask
+from sbistream.errors import InputError
+from sbistream.evaluation.mask_metrics import Confusion
+from sbistream.evaluation.truth import MaskTruth, by_trailing_number
+from sbistream.sources.images import child, read_levels
+
+HIGHEST_BACKGROUND_LEVEL = 127
+"""In another tool's mask. It is OpenCV's label for shadow."""
+
+
+class MaskTally:
+    def __init__(self, truth: MaskTruth) -> None:
+        self.truth = truth
+        self.frames: dict[int, Confusion] = {}
+        self._numbers: list[int] = []
+
+    def add(self, number: int, mask: Mask) -> None:
+        """Count a mask at source size. A frame with no truth is skipped."""
+        self._numbers.append(number)
+        if number in self.truth.paths:
+            self.frames[number] = Confusion.of(mask, self.truth.labels(number, mask.shape[::-1]))
+
+    def scores(self, part: bool = False) -> dict[str, Any]:
+        """The metrics over all pixels counted. If only a `part` was run, truth beyond its ends may be left."""
+        first, last = min(self._numbers), max(self._numbers)
+        for number, path in self.truth.paths.items():
+            if number not in self.frames and (not part or first <= number <= last):
+                raise InputError(f"{path}: this truth has no frame (the frames run from {first} to {last})")
+        total = Confusion.total(self.frames.values())
+        if not any(total):
+            raise InputError(f"{self.truth.folder}: no pixel of frames {first} to {last} has a truth")
+        return {**total.scores(), **total._asdict(), "scored_frames": len(self.frames)}
+
+
+def mask_files(folder: Path, truth: MaskTruth) -> dict[int, Path]:
+    """The masks that `truth` scores, in `folder` or in the `masks/` that `replay --out` put there."""
+    folder = child(folder, "masks") or child(folder, "groundtruth") or folder
+    paths = by_trailing_number(folder)
+    for number, path in truth.paths.items():
+        if number not in paths:
+            raise InputError(
+                f"{path}: this truth has no mask in {folder} (they run from {min(paths)} to {max(paths)})"
+            )
+    return {number: paths[number] for number in truth.paths}
+
+
+def read_mask(path: Path) -> Mask:
+    return np.asarray(
+        cv2.threshold(read_levels(path), HIGHEST_BACKGROUND_LEVEL, 255, cv2.THRESH_BINARY)[1], np.uint8
+    )
