@@ -65,7 +65,9 @@ def _cqm_bands(image: Image) -> list[Plane]:
 
 def _ms_ssim(a: Floats, b: Floats) -> float:
     side = max(min(SSIM_WINDOW, min(a.shape) // 16), 1)  # still fits after four halvings
-    window = cv2.getGaussianKernel(side, SSIM_SIGMA)
+    # OpenCV's own Gaussian of an even side is too peaked, which shows in the fourth digit.
+    window = np.exp(-((np.arange(side) - (side - 1) / 2) ** 2) / (2 * SSIM_SIGMA**2))
+    window /= window.sum()
 
     def local_mean(plane: Floats) -> Floats:
         filtered = cv2.sepFilter2D(plane, -1, window, window, anchor=(0, 0))
