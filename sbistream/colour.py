@@ -3,11 +3,31 @@
 from functools import cache
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from sbistream.arrays import Image, Plane
-from sbistream.kernel import kernel
+from sbistream.kernel import inlined, kernel
+from sbistream.simd import (
+    LANES,
+    Vector,
+    average,
+    load,
+    load_triples,
+    multiply_high,
+    narrow,
+    store,
+    store_triples,
+    unweave,
+    weave,
+    widen,
+)
+
+SPAN = 2 * LANES
+"""Pixels of a row that the kernels take at once, which fill one vector of chroma."""
+
+Weights = tuple[int, int, int]
 
 
 class Colorimetry(NamedTuple):
@@ -27,7 +47,6 @@ class Planes(NamedTuple):
     colorimetry: Colorimetry
 
 
-@cache
 def _matrix(colorimetry: Colorimetry) -> NDArray[np.float64]:
     """Rows give Y, U and V from B, G and R, before the offsets."""
     red, blue, full_range = colorimetry
@@ -36,36 +55,107 @@ def _matrix(colorimetry: Colorimetry) -> NDArray[np.float64]:
     return rows if full_range else rows * np.array([[219], [224], [224]]) / 255
 
 
+@cache
+def _fixed_point(colorimetry: Colorimetry) -> tuple[NDArray[np.int16], NDArray[np.int16]]:
+    """The matrix in 32768ths and its inverse in 8192ths."""
+    matrix = _matrix(colorimetry)
+    return np.rint(matrix * 2**15).astype(np.int16), np.rint(np.linalg.inv(matrix) * 2**13).astype(np.int16)
+
+
 def to_planes(image: Image, colorimetry: Colorimetry) -> Planes:
+    """Each chroma sample is the mean of its four pixels."""
     height, width = image.shape[:2]
-    y = np.empty((height, width), np.uint8)
-    u, v = np.empty((2, (height + 1) // 2, (width + 1) // 2), np.uint8)
-    _split(image, _matrix(colorimetry), 0 if colorimetry.full_range else 16, y, u, v)
-    return Planes(y, u, v, colorimetry)
+    rows, columns = _workable(height, width)
+    y = np.empty((rows, columns), np.uint8)
+    u, v = np.empty((2, rows // 2, columns // 2), np.uint8)
+    black = 0 if colorimetry.full_range else 16
+    _split(_fitted(image, rows, columns).reshape(rows, -1), _fixed_point(colorimetry)[0], black, y, u, v)
+    half = (height + 1) // 2, (width + 1) // 2
+    return Planes(_fitted(y, height, width), _fitted(u, *half), _fitted(v, *half), colorimetry)
 
 
 def to_bgr(planes: Planes) -> Image:
     y, u, v, colorimetry = planes
-    image = np.empty((*y.shape, 3), np.uint8)
-    _join(y, u, v, np.linalg.inv(_matrix(colorimetry)), 0 if colorimetry.full_range else 16, image)
-    return image
+    rows, columns = _workable(*y.shape)
+    image = np.empty((rows, columns, 3), np.uint8)
+    u, v = _fitted(u, rows // 2, columns // 2), _fitted(v, rows // 2, columns // 2)
+    black = 0 if colorimetry.full_range else 16
+    _join(_fitted(y, rows, columns), u, v, _fixed_point(colorimetry)[1], black, image.reshape(rows, -1))
+    return _fitted(image, *y.shape)
+
+
+def _workable(height: int, width: int) -> tuple[int, int]:
+    """The least size that the kernels take: even, and at least `SPAN` wide."""
+    return height + height % 2, max(width + width % 2, SPAN)
+
+
+def _fitted(picture: Image | Plane, rows: int, columns: int) -> Image | Plane:
+    """`picture` cut to a size, or extended to it with its last row and column. Contiguous and writable."""
+    if picture.shape[:2] == (rows, columns) and picture.flags.carray:
+        return picture
+    part = picture[:rows, :columns]
+    extended = cv2.copyMakeBorder(
+        part, 0, rows - part.shape[0], 0, columns - part.shape[1], cv2.BORDER_REPLICATE
+    )
+    return np.asarray(extended, np.uint8)
+
+
+@inlined
+def _mix(blue: Vector, green: Vector, red: Vector, weights: Weights, offset: int) -> Vector:
+    """One row of the matrix. The products are in 64ths of a level; 33 rounds them and their lost bits."""
+    both = multiply_high(widen(blue) << 7, weights[0]) + multiply_high(widen(green) << 7, weights[1])
+    return narrow((both + multiply_high(widen(red) << 7, weights[2]) + (64 * offset + 33)) >> 6)
+
+
+@inlined
+def _split_column(image: Plane, y: Plane, row: int, x: int, weights: Weights, black: int) -> Vector:
+    """Write the luma of two rows of 32 pixels, and return the mean of their blue, green and red."""
+    b0, g0, r0 = load_triples(image, (row, 3 * x))
+    store(y, (row, x), _mix(b0, g0, r0, weights, black))
+    b1, g1, r1 = load_triples(image, (row + 1, 3 * x))
+    store(y, (row + 1, x), _mix(b1, g1, r1, weights, black))
+    return average(b0, b1), average(g0, g1), average(r0, r1)
+
+
+@inlined
+def _halve(left: Vector, right: Vector) -> Vector:
+    even, odd = unweave(left, right)
+    return average(even, odd)
 
 
 @kernel
-def _split(image: Image, m: NDArray[np.float64], black: int, y: Plane, u: Plane, v: Plane) -> None:
-    for row in range(y.shape[0]):
-        for x in range(y.shape[1]):
-            b, g, r = image[row, x, 0], image[row, x, 1], image[row, x, 2]
-            y[row, x] = m[0, 0] * b + m[0, 1] * g + m[0, 2] * r + black + 0.5
-            if row % 2 == 0 and x % 2 == 0:
-                u[row // 2, x // 2] = min(m[1, 0] * b + m[1, 1] * g + m[1, 2] * r + 128.5, 255)
-                v[row // 2, x // 2] = min(m[2, 0] * b + m[2, 1] * g + m[2, 2] * r + 128.5, 255)
+def _split(image: Plane, m: NDArray[np.int16], black: int, y: Plane, u: Plane, v: Plane) -> None:
+    """`image` is Hx3W. A row's last span overlaps the one before, so there is no remainder to handle."""
+    to_y, to_u, to_v = (m[0, 0], m[0, 1], m[0, 2]), (m[1, 0], m[1, 1], m[1, 2]), (m[2, 0], m[2, 1], m[2, 2])
+    for row in range(u.shape[0]):
+        for start in range(0, y.shape[1], SPAN):
+            x = min(start, y.shape[1] - SPAN)
+            b0, g0, r0 = _split_column(image, y, 2 * row, x, to_y, black)
+            b1, g1, r1 = _split_column(image, y, 2 * row, x + LANES, to_y, black)
+            blue, green, red = _halve(b0, b1), _halve(g0, g1), _halve(r0, r1)
+            store(u, (row, x // 2), _mix(blue, green, red, to_u, 128))
+            store(v, (row, x // 2), _mix(blue, green, red, to_v, 128))
 
 
 @kernel
-def _join(y: Plane, u: Plane, v: Plane, m: NDArray[np.float64], black: int, image: Image) -> None:
-    for row in range(y.shape[0]):
-        for x in range(y.shape[1]):
-            cy, cu, cv = y[row, x] - float(black), u[row // 2, x // 2] - 128.0, v[row // 2, x // 2] - 128.0
-            for c in range(3):
-                image[row, x, c] = min(max(m[c, 0] * cy + m[c, 1] * cu + m[c, 2] * cv + 0.5, 0), 255)
+def _join(y: Plane, u: Plane, v: Plane, m: NDArray[np.int16], black: int, image: Plane) -> None:
+    """`image` is Hx3W. The products are in 16ths of a level; 9 rounds them and their lost bits."""
+    gain, blue_u, green_u, green_v, red_v = m[0, 0], m[0, 1], m[1, 1], m[1, 2], m[2, 2]
+    for row in range(u.shape[0]):
+        for start in range(0, y.shape[1], SPAN):
+            x = min(start, y.shape[1] - SPAN)
+            cu, cv = load(u, (row, x // 2)), load(v, (row, x // 2))
+            us, vs = weave(cu, cu), weave(cv, cv)
+            for half in range(2):
+                cu16, cv16 = (widen(us[half]) - 128) << 7, (widen(vs[half]) - 128) << 7
+                blue, red = multiply_high(cu16, blue_u), multiply_high(cv16, red_v)
+                green = multiply_high(cu16, green_u) + multiply_high(cv16, green_v)
+                at = x + half * LANES
+                for line in range(2 * row, 2 * row + 2):
+                    grey = multiply_high((widen(load(y, (line, at))) - black) << 7, gain) + 9
+                    b, g, r = (
+                        narrow((grey + blue) >> 4),
+                        narrow((grey + green) >> 4),
+                        narrow((grey + red) >> 4),
+                    )
+                    store_triples(image, (line, 3 * at), b, g, r)
