@@ -10,8 +10,8 @@ from sbistream.strict import Strict
 
 
 def _check_name(name: str) -> str:
-    if not 0 < len(name) <= 64 or not name.isprintable() or "/" in name or name.startswith("."):
-        raise ValueError("a name has 1 to 64 printable characters, no '/', and no '.' at its start")
+    if not name.isprintable() or not 0 < len(name.encode()) <= 128 or "/" in name or name.startswith("."):
+        raise ValueError("a name has 1 to 128 bytes of printable text, no '/', and no '.' at its start")
     return name
 
 

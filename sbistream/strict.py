@@ -20,7 +20,11 @@ class Strict(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _refuse_unknown_keys(cls, values: Any) -> Any:
+    def _only_known_keys(cls, values: Any) -> Any:
+        return cls.refuse_unknown_keys(values)
+
+    @classmethod
+    def refuse_unknown_keys(cls, values: Any) -> Any:
         if isinstance(values, Mapping) and cls.model_config["extra"] == "forbid":
             for key in values:
                 if key not in cls.model_fields:

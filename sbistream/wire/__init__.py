@@ -1,0 +1,1 @@
+"""Messages over ZeroMQ. Nothing here imports numba, PyAV or OpenCV, so a subscriber stays light."""
