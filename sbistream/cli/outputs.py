@@ -22,6 +22,9 @@ def report(values: dict[str, Any], as_json: bool, *lines: str) -> None:
 
 def check_output(path: Path, inputs: Iterable[Path | None], folder: bool = False) -> None:
     """Refuse, before any long work, a file or `folder` that cannot be written or would harm an input."""
+    from sbistream.sources.images import child
+    from sbistream.sources.recording import sequence_input
+
     if path.exists() and path.is_dir() != folder:
         raise InputError(f"{path}: is not a folder" if folder else f"{path}: is a folder, not a file")
     nearest = next(place for place in (path, *path.absolute().parents) if place.exists())
@@ -30,8 +33,11 @@ def check_output(path: Path, inputs: Iterable[Path | None], folder: bool = False
     if not os.access(nearest, os.W_OK):
         raise InputError(f"{path}: no permission to write here")
     home = path if folder else path.resolve().parent
-    for given in filter(Path.exists, filter(None, inputs)):
-        if path.exists() and not folder and path.samefile(given):
-            raise InputError(f"{path}: is an input, and will not be overwritten")
-        if home.exists() and home.samefile(given):
-            raise InputError(f"{path}: would be written among the images of {given}; choose another folder")
+    for given in filter(os.path.exists, filter(None, inputs)):
+        for used in sequence_input(given) or given, *filter(None, [child(given, "groundtruth")]):
+            if path.exists() and not folder and path.samefile(used):
+                raise InputError(f"{path}: is an input, and will not be overwritten")
+            if home.exists() and home.samefile(used):
+                raise InputError(
+                    f"{path}: would be written among the images of {used}; choose another folder"
+                )

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from sbistream.cli.arguments import Json
+from sbistream.cli.outputs import report
 from sbistream.errors import InputError
 
 
@@ -15,7 +16,6 @@ def score(
     as_json: Json = False,
 ) -> None:
     """Score a background with the SBI metrics, or a folder of masks with CDnet's."""
-    from sbistream.cli.outputs import report
     from sbistream.cli.progress import track
     from sbistream.evaluation.pairing import MaskTally, mask_files, read_mask
     from sbistream.evaluation.truth import BackgroundTruth, MaskTruth

@@ -47,7 +47,7 @@ def score_background(estimate: Image, truth: Image) -> dict[str, float]:
 def luminance(image: Image) -> Plane:
     """Studio-range BT.601 luma, in whole numbers so that halves round up exactly."""
     blue, green, red = (channel.astype(np.int32) for channel in cv2.split(image))
-    return (16 + (65481 * red + 128553 * green + 24966 * blue + 127500) // 255000).astype(np.uint8)
+    return np.asarray(16 + (65481 * red + 128553 * green + 24966 * blue + 127500) // 255000, np.uint8)
 
 
 def _psnr(a: Plane, b: Plane) -> float:

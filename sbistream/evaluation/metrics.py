@@ -1,7 +1,7 @@
 """How each metric is named, printed and ranked."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 Scores = Mapping[str, float | None]
 """Values by metric key. None is a ratio with nothing to divide by."""
@@ -37,6 +37,14 @@ MASK_METRICS = (
     Metric("precision", "Precision", "{:.4f}", True),
     Metric("f_measure", "F-measure", "{:.4f}", True),
 )
+METRICS = {"backgrounds": BACKGROUND_METRICS, "masks": MASK_METRICS}
+
+
+def thinning(diagnostics: Mapping[str, Any]) -> str:
+    """How a windowed initializer thinned its frames, in words, or nothing if it kept them all."""
+    if diagnostics.get("stride", 1) == 1:
+        return ""
+    return "kept {frames} frames, one in {stride}, to stay within max_window_mb".format_map(diagnostics)
 
 
 def describe(scores: Scores) -> str:

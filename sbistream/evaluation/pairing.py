@@ -22,15 +22,16 @@ class MaskTally:
         self.frames: dict[int, Confusion] = {}
         self._numbers: list[int] = []
 
-    def add(self, number: int, mask: Mask) -> None:
+    def add(self, number: int, mask: Mask) -> Confusion | None:
         """Count a mask at source size. A frame with no truth is skipped."""
         self._numbers.append(number)
         if number in self.truth.paths:
             self.frames[number] = Confusion.of(mask, self.truth.labels(number, mask.shape[::-1]))
+        return self.frames.get(number)
 
     def scores(self, part: bool = False) -> dict[str, Any]:
-        """The metrics over all pixels counted. If only a `part` was run, truth beyond its ends may be left."""
-        first, last = min(self._numbers), max(self._numbers)
+        """The metrics over all pixels counted. Where a `part` was run, truth may lie beyond its ends."""
+        first, last = self._numbers[0], self._numbers[-1]
         for number, path in self.truth.paths.items():
             if number not in self.frames and (not part or first <= number <= last):
                 raise InputError(f"{path}: this truth has no frame (the frames run from {first} to {last})")

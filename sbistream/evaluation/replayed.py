@@ -1,32 +1,11 @@
-"""A replay's outputs at source size, and their scores."""
+"""What a replay gave, and how it scores."""
 
 from typing import Any
 
-import cv2
-import numpy as np
-
-from sbistream.arrays import Image, Mask
 from sbistream.evaluation.pairing import MaskTally
 from sbistream.evaluation.truth import BackgroundTruth, MaskTruth
-from sbistream.frame import Size
+from sbistream.export.sizes import source_background, source_mask
 from sbistream.pipeline import Background, Masked, Output
-
-
-def enlarged(image: Image, size: Size) -> Image:
-    if image.shape[1::-1] == size:
-        return image
-    return np.asarray(cv2.resize(image, size, interpolation=cv2.INTER_LINEAR), np.uint8)
-
-
-def source_mask(output: Masked) -> Mask:
-    size = output.frame.source_size
-    if output.frame.size == size:
-        return output.mask
-    return np.asarray(cv2.resize(output.mask, size, interpolation=cv2.INTER_NEAREST_EXACT), np.uint8)
-
-
-def source_background(output: Background) -> Image:
-    return enlarged(output.estimate.image, output.frame.source_size)
 
 
 class ReplaySummary:

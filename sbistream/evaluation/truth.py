@@ -1,6 +1,7 @@
 """Ground truth on disk: a background image, or a folder of label images."""
 
 import re
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,18 +12,18 @@ from sbistream.arrays import Image, Plane
 from sbistream.errors import InputError
 from sbistream.evaluation.background_metrics import score_background
 from sbistream.evaluation.mask_metrics import LABELS
-from sbistream.frame import Size
+from sbistream.frame import Frame, Size
 from sbistream.sources.images import (
+    DERIVED,
+    OFFICIAL,
     child,
-    is_image,
+    is_true_background,
     numbered_images,
     read_image,
     read_levels,
     trailing_number,
 )
-
-OFFICIAL, DERIVED = "gt_", "derived_"
-"""How the name of a sequence's true background starts."""
+from sbistream.sources.recording import sequence_input
 
 _DISTANCES = np.abs(np.arange(256)[:, None] - LABELS)
 NEAREST_LABEL = np.array(LABELS, np.uint8)[_DISTANCES.argmin(axis=1)]
@@ -49,24 +50,35 @@ class BackgroundTruth:
         """Worked out from the frames, and not the dataset's own."""
         return self.path.name.lower().startswith(DERIVED)
 
-    def check_size(self, size: Size) -> None:
-        _check_size(self.path, self.image, size, "the background")
+    @property
+    def size(self) -> Size:
+        return self.image.shape[1], self.image.shape[0]
+
+    def matching(self, frames: Iterable[Frame]) -> Iterator[Frame]:
+        """`frames`, refused at once if they are of another size, and not after a long estimate."""
+        for frame in frames:
+            check_size(self.path, self.image, frame.source_size, "the input")
+            yield frame
 
     def score(self, estimate: Image) -> dict[str, float]:
-        self.check_size((estimate.shape[1], estimate.shape[0]))
+        check_size(self.path, self.image, (estimate.shape[1], estimate.shape[0]), "the estimate")
         return score_background(estimate, self.image)
 
 
 def background_truth_in(folder: Path) -> Path | None:
-    """A sequence folder's `GT_<name>` image, or else its `DERIVED_<name>`."""
+    """A sequence's `GT_<name>` image, or else its `DERIVED_<name>`: in its folder, beside it, or inside."""
+    real = folder.resolve()
+    beside = [child(real.parent, f"{prefix}{real.name.lower()}.png") for prefix in (OFFICIAL, DERIVED)]
+    inner = filter(None, (child(folder, name) for name in ("gt", "png", "input")))
+    entries = [path for home in (folder, *inner) if home.is_dir() for path in home.iterdir()]
+    candidates = sorted(filter(is_true_background, entries + list(filter(None, beside))))
     for prefix in OFFICIAL, DERIVED:
-        found = sorted(path for path in folder.iterdir() if path.name.lower().startswith(prefix))
-        found = [path for path in found if is_image(path)]
-        named = [path for path in found if path.stem.lower() == prefix + folder.name.lower()] or found
-        if len(named) > 1:
-            raise InputError(f"{folder}: holds several true backgrounds, {named[0].name} and {named[1].name}")
-        if named:
-            return named[0]
+        found = [path for path in candidates if path.name.lower().startswith(prefix)]
+        found = [path for path in found if path.stem.lower() == prefix + real.name.lower()] or found
+        if len({path.read_bytes() for path in found[:2]}) > 1:
+            raise InputError(f"{folder}: has two true backgrounds, {found[0]} and {found[1]}")
+        if found:
+            return found[0]
     return None
 
 
@@ -80,12 +92,11 @@ class MaskTruth:
     def at(cls, path: Path) -> "MaskTruth":
         """The truth in a sequence folder or in its `groundtruth/`, within any `temporalROI.txt`."""
         folder = child(path, "groundtruth") or path
+        if sequence_input(folder):
+            raise InputError(f"{path}: there is no groundtruth/ folder in this sequence")
         paths = by_trailing_number(folder)
-        real = folder.resolve()
-        homes = [path, real.parent] if real.name.lower() == "groundtruth" else [path]
-        if folder.name.lower() == "groundtruth":
-            homes.insert(1, folder.parent)
-        roi = next(filter(None, (child(home, "temporalroi.txt") for home in homes)), None)
+        parents = [each.parent for each in (folder, folder.resolve()) if each.name.lower() == "groundtruth"]
+        roi = next(filter(None, (child(home, "temporalroi.txt") for home in (*parents, folder))), None)
         if roi:
             first, last = _read_temporal_roi(roi)
             paths = {number: file for number, file in paths.items() if first <= number <= last}
@@ -97,7 +108,7 @@ class MaskTruth:
         """CDnet's labels for a frame of `size`. Levels on a soft edge go to the nearest label."""
         path = self.paths[number]
         levels = read_levels(path)
-        _check_size(path, levels, size, "its frame")
+        check_size(path, levels, size, "its frame")
         labels = np.asarray(cv2.LUT(levels, NEAREST_LABEL), np.uint8)
         if not np.array_equal(labels, levels):
             foreign = cv2.erode(cv2.LUT(levels, FAR_FROM_LABELS), WIDER_THAN_AN_EDGE)
@@ -108,11 +119,9 @@ class MaskTruth:
 
 def open_truth(path: Path) -> BackgroundTruth | MaskTruth:
     """An image is a true background. So is a sequence folder that has one and no `groundtruth/`."""
-    if not path.is_dir():
-        return BackgroundTruth.at(path)
-    if child(path, "png") or child(path, "input"):
-        return MaskTruth.at(path) if child(path, "groundtruth") else BackgroundTruth.at(path)
-    return MaskTruth.at(path)
+    if path.is_dir() and (child(path, "groundtruth") or not sequence_input(path)):
+        return MaskTruth.at(path)
+    return BackgroundTruth.at(path)
 
 
 def by_trailing_number(folder: Path) -> dict[int, Path]:
@@ -133,6 +142,6 @@ def _read_temporal_roi(path: Path) -> tuple[int, int]:
     return int(match[1]), int(match[2])
 
 
-def _check_size(path: Path, truth: np.ndarray, size: Size, what: str) -> None:
+def check_size(path: Path, truth: np.ndarray, size: Size, what: str) -> None:
     if truth.shape[1::-1] != size:
         raise InputError("{}: is {}x{}, but {} is {}x{}".format(path, *truth.shape[1::-1], what, *size))

@@ -18,8 +18,12 @@ from sbistream.errors import InputError
 from sbistream.limits import MAX_PIXELS, check_frame_size
 
 log = logging.getLogger(__name__)
+cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_FATAL)  # a damaged image gets our one line only
 
 IMAGE_SUFFIXES = {".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".webp", ".ppm", ".pgm"}
+WRITABLE_SUFFIXES = IMAGE_SUFFIXES - {".pgm"}
+OFFICIAL, DERIVED = "gt_", "derived_"
+"""How the name of a sequence's true background starts."""
 DIGITS = re.compile(r"[0-9]+")
 
 
@@ -29,7 +33,7 @@ def read_image(path: Path, grey: bool = False) -> Image:
 
 
 def read_levels(path: Path) -> Plane:
-    """A mask or label image as levels of 0..255, be it saved with a palette, in colour, in 16 bits or as 0/1."""
+    """A mask or label image as levels of 0..255, be it in colour, a palette, 16 bits or 0/1."""
     levels = _decode(path, cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEPTH)
     if levels.ndim == 3:
         levels = reduce(cv2.max, cv2.split(levels))
@@ -54,8 +58,8 @@ def _decode(path: Path, flags: int) -> np.ndarray:
 
 
 def check_image_name(path: Path) -> None:
-    if path.suffix.lower() not in IMAGE_SUFFIXES:
-        raise InputError(f"{path}: an image's name must end in one of {', '.join(sorted(IMAGE_SUFFIXES))}")
+    if path.suffix.lower() not in WRITABLE_SUFFIXES:
+        raise InputError(f"{path}: an image's name must end in one of {', '.join(sorted(WRITABLE_SUFFIXES))}")
 
 
 def write_image(path: Path, image: np.ndarray) -> None:
@@ -66,6 +70,12 @@ def write_image(path: Path, image: np.ndarray) -> None:
 
 def is_image(path: Path) -> bool:
     return path.suffix.lower() in IMAGE_SUFFIXES and not path.name.startswith(".") and path.is_file()
+
+
+def is_true_background(path: Path) -> bool:
+    """Whether `path` is named like `GT_<name>.png`. `gt_000001.png` is a mask."""
+    named = path.name.lower().startswith((OFFICIAL, DERIVED)) and not path.stem.partition("_")[2].isdigit()
+    return named and is_image(path)
 
 
 def child(folder: Path, name: str) -> Path | None:
@@ -83,6 +93,9 @@ def numbered_images(folder: Path) -> list[tuple[int, Path]]:
     series: dict[str, list[Path]] = defaultdict(list)
     for path in sorted(filter(is_image, folder.iterdir()), key=_natural):
         series[DIGITS.sub("#", path.stem.casefold())].append(path)
+    for name in [name for name, paths in series.items() if len(paths) == 1]:
+        if is_true_background(series[name][0]):  # it may be kept beside the frames, but is never one of them
+            del series[name]
     if not series:
         raise InputError(f"{folder}: there are no images in this folder")
     paths, *others = sorted(series.values(), key=len, reverse=True)

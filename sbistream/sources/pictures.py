@@ -29,7 +29,7 @@ class PictureReader:
         form = decoded.format
         if form.is_rgb or form.has_palette or len(form.components) < 3:
             bgr = self._reformatter.reformat(decoded, format="bgr24", threads=1).to_ndarray()
-            return resize(np.rot90(bgr, turns), size), source_size
+            return resize(np.rot90(np.asarray(bgr, np.uint8), turns), size), source_size
         full_range = decoded.color_range == ColorRange.JPEG or form.name.startswith("yuvj")
         colorimetry = Colorimetry(*LUMA_WEIGHTS.get(decoded.colorspace, Colorimetry()[:2]), full_range)
         if form.name not in ("yuv420p", "yuvj420p"):
@@ -43,4 +43,5 @@ class PictureReader:
 
 def _view(plane: av.video.plane.VideoPlane) -> Plane:
     """The decoder's own padded memory, which it goes on using as a reference: read, never write."""
-    return np.ndarray((plane.height, plane.width), np.uint8, plane, strides=(plane.line_size, 1))
+    memory = memoryview(plane)  # type: ignore[arg-type]  # PyAV's stubs leave out the buffer protocol
+    return np.ndarray((plane.height, plane.width), np.uint8, memory, strides=(plane.line_size, 1))

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import av
 
@@ -18,6 +19,11 @@ log = logging.getLogger(__name__)
 
 LONGEST_GAP = 60.0
 """Seconds between two frames past which their timestamps are taken to have jumped."""
+CUT_SHORT = 0.5
+"""Seconds missing from a file's stated duration past which it was truncated, and not just rounded."""
+INPUT_VIDEOS = ("input.mkv", "input.mp4", "input.avi", "input.mov")
+TEXT_FORMATS = ("tty", "bin", "xbin", "adf", "idf")
+"""FFmpeg draws these, which any stray file may pass for, as a video of a terminal."""
 
 
 @dataclass(frozen=True)
@@ -41,18 +47,17 @@ def open_recording(
     if path.is_dir() or is_image(path):
         images = (numbered_images(path) if path.is_dir() else [(0, path)])[part]
         return Recording(_not_empty(_images(images, source_fps, max_width), path), len(images))
-    container = _open_video(path)
-    length = len(range(container.streams.video[0].frames)[part]) or None
-    frames = islice(_video(container, path, source_fps, max_width), part.start, part.stop)
-    return Recording(_not_empty(frames, path), length)
+    stream = _open_video(path)
+    length = len(range(stream.frames)[part]) or None
+    return Recording(_not_empty(_video(stream, path, source_fps, max_width, part), path), length)
 
 
 def sequence_input(folder: Path) -> Path | None:
     """Where a sequence in the SBI or CDnet layout keeps its frames: `input/`, `PNG/` or a video `input.*`."""
-    entries = sorted(folder.iterdir()) if folder.is_dir() else []
-    inputs = [entry for entry in entries if entry.is_dir() and entry.name.lower() in ("input", "png")]
-    videos = [entry for entry in entries if entry.name.lower() in ("input.mkv", "input.mp4", "input.avi")]
-    return next(iter(inputs + videos), None)
+    entries = list(folder.iterdir()) if folder.is_dir() else []
+    inputs = [entry for entry in entries if entry.name.lower() in ("input", "png") and entry.is_dir()]
+    videos = [entry for entry in entries if entry.name.lower() in INPUT_VIDEOS]
+    return next(iter(sorted(inputs) + sorted(videos)), None)
 
 
 def _not_empty(frames: Iterator[Frame], path: Path) -> Iterator[Frame]:
@@ -75,51 +80,68 @@ def _images(images: list[tuple[int, Path]], fps: float, max_width: int | None) -
         yield frame.reduced(max_width)
 
 
-def _open_video(path: Path) -> av.container.InputContainer:
+def _open_video(path: Path) -> av.VideoStream:
     try:
         # As an absolute path, a name with a colon in it is not taken for a protocol.
         container = av.open(str(path.absolute()), metadata_errors="replace")
     except av.FFmpegError as error:
         raise InputError(f"{path}: cannot be read as video ({error.strerror})") from None
-    # FFmpeg draws a text file as a video of a terminal.
-    if not container.streams.video or container.format.name == "tty":
+    cover_art = av.stream.Disposition.attached_pic
+    stream = next((each for each in container.streams.video if not each.disposition & cover_art), None)
+    if stream is None or container.format.name in TEXT_FORMATS:
         raise InputError(f"{path}: there is no video in this file")
-    decoder = container.streams.video[0].codec_context
-    if decoder is None:
+    if stream.codec_context is None:
         raise InputError(f"{path}: there is no decoder for this video")
-    check_frame_size(decoder.width or 1, decoder.height or 1)
-    return container
+    check_frame_size(stream.codec_context.width or 1, stream.codec_context.height or 1)
+    stream.thread_count = 1
+    return stream
 
 
 def _video(
-    container: av.container.InputContainer, path: Path, fps: float, max_width: int | None
+    stream: av.VideoStream, path: Path, fps: float, max_width: int | None, part: slice
 ) -> Iterator[Frame]:
-    with container:
-        stream = container.streams.video[0]
-        stream.thread_count = 1
+    with stream.container as container:
         reader = PictureReader(max_width)
-        clockless = bool(container.format.flags & av.format.Flags.no_timestamps.value)
+        clockless = bool(av.format.Flags(container.format.flags) & av.format.Flags.no_timestamps)
         usual_gap = 1 / fps if clockless or not stream.average_rate else float(1 / stream.average_rate)
         time, previous = -usual_gap, None
-        for number, (decoded, damaged) in enumerate(_decode(container, path)):
+        for number, (decoded, damaged) in enumerate(islice(_decode(stream, path), part.stop)):
             pts = None if clockless else decoded.time
             gap = 0.0 if pts is None or previous is None else pts - previous
             time, previous = time + (gap if 0 < gap <= LONGEST_GAP else usual_gap), pts
-            picture, source_size = reader.read(decoded)
-            yield Frame(picture, number, time, source_size, pts=pts, damaged=damaged)
+            if number >= (part.start or 0):
+                picture, source_size = reader.read(decoded)
+                yield Frame(picture, number, time, source_size, pts=pts, damaged=damaged)
 
 
-def _decode(container: av.container.InputContainer, path: Path) -> Iterator[tuple[av.VideoFrame, bool]]:
-    damaged = False
+def _decode(stream: av.VideoStream, path: Path) -> Iterator[tuple[av.VideoFrame, bool]]:
+    damaged, skipped = False, 0
+    for packet in _packets(stream, path):
+        try:
+            for decoded in stream.decode(packet):
+                damaged = decoded.is_corrupt or (damaged and not decoded.key_frame)
+                yield decoded, damaged
+        except av.FFmpegError:
+            damaged, skipped = True, skipped + 1
+    if skipped:
+        log.warning("%s: skipped %d damaged packet(s)", path, skipped)
+
+
+def _packets(stream: av.VideoStream, path: Path) -> Iterator["av.Packet[Any]"]:
+    """All that can be read, with a warning if that is less than the file says it holds."""
+    container = stream.container
+    assert isinstance(container, av.container.InputContainer)
+    end = 0.0
     try:
-        for packet in container.demux(container.streams.video[0]):
-            try:
-                for decoded in packet.decode():
-                    assert isinstance(decoded, av.VideoFrame)
-                    damaged = decoded.is_corrupt or (damaged and not decoded.key_frame)
-                    yield decoded, damaged
-            except av.FFmpegError:
-                log.warning("%s: skipped a damaged packet", path)
-                damaged = True
+        for packet in container.demux():  # every stream, as the file's duration is that of its longest
+            if packet.pts is not None and packet.time_base:
+                end = max(end, float((packet.pts + (packet.duration or 0)) * packet.time_base))
+            if packet.stream is stream:
+                yield packet
     except av.FFmpegError as error:
         raise InputError(f"{path}: cannot be read to its end ({error.strerror})") from None
+    promised = (container.duration or 0) / av.time_base
+    if container.format.name == "avi":  # FFmpeg shortens its duration to suit the size of the file
+        promised = float(stream.frames * (stream.time_base or 0))
+    if 0 < end < promised - CUT_SHORT:
+        log.warning("%s: is cut short, at %.1f of %.1f seconds", path, end, promised)

@@ -1,0 +1,1 @@
+"""A replay written to disk: a folder of masks, or a video with the masks laid over it."""
