@@ -196,7 +196,7 @@ class Config(Strict):
     mqtt: Mqtt | None = None
     log: Log = Log()
     state_dir: Path | None = None
-    """Where each camera's model is saved, so that a restart needs no bootstrap. Nothing is saved without it."""
+    """Where models are saved, so that a restart needs no bootstrap. Nothing is saved without it."""
     save_every: float = Field(300, ge=0.1)
     """Seconds between saves. State is also saved after a bootstrap and at a clean stop."""
     workers: int | None = Field(None, ge=1, le=256)

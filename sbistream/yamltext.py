@@ -16,7 +16,7 @@ _VARIABLE = re.compile(r"\$(\$?)\{([A-Za-z_][A-Za-z0-9_]*)\}")
 
 
 def parse(text: bytes, where: str) -> Any:
-    """Mappings, lists, strings and None. An error gives the line but none of its text, which may be secret."""
+    """Mappings, lists, strings and None. An error gives the line, but not its text: that may be secret."""
     try:
         depth = 0
         for event in yaml.parse(text, yaml.CSafeLoader):  # the composer recurses in C, without a limit

@@ -43,11 +43,18 @@ def camera_settings(
 
 def open_source(camera: "Camera", frames: str | None) -> "Recording":
     """The frames of a camera's source, with a progress bar where there is a terminal."""
+    from sbistream.address import SYNTHETIC
     from sbistream.cli.progress import track
-    from sbistream.sources.recording import Recording, open_recording
+    from sbistream.sources.feed import RateLimit
+    from sbistream.sources.opening import open_frames
+    from sbistream.sources.recording import Recording
 
-    recording = open_recording(Path(camera.source), camera.source_fps, camera.max_width, _part(frames))
-    return Recording(track(recording, recording.length, "frames"), recording.length)
+    part, limit = _part(frames), RateLimit(camera.fps)
+    if camera.source == SYNTHETIC and part.stop is None:
+        raise InputError(f"{SYNTHETIC} has no end; say how much to take, as in --frames 0:250")
+    recording = open_frames(camera, part)
+    admitted = (frame for frame in track(recording, recording.length, "frames") if limit.admits(frame.time))
+    return Recording(admitted, None if camera.fps else recording.length)
 
 
 def _part(frames: str | None) -> slice:

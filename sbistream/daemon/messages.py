@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from sbistream.frame import Frame
-from sbistream.pipeline import Background, Masked, Output
+from sbistream.pipeline import Background, Happened, Masked, Output
 from sbistream.wire.message import pack_mask
 from sbistream.wire.publisher import Publisher
 
@@ -39,6 +39,10 @@ def mask_fields(masked: Masked) -> dict[str, Any]:
     }
 
 
+def event_fields(happened: Happened) -> dict[str, Any]:
+    return {**happened.event.details, **frame_fields(happened.frame), "type": happened.event.type}
+
+
 def publish(publisher: Publisher, output: Output) -> None:
     fields = frame_fields(output.frame)
     if isinstance(output, Masked):
@@ -49,6 +53,4 @@ def publish(publisher: Publisher, output: Output) -> None:
         fields = {**output.estimate.diagnostics, **fields, "background": output.id}
         publisher.publish("background", lambda: (fields, png(image)))
     else:
-        publisher.publish(
-            "event", lambda: ({**output.event.details, **fields, "type": output.event.type}, b"")
-        )
+        publisher.publish("event", lambda: (event_fields(output), b""))

@@ -18,7 +18,13 @@ VERSION = 1
 KINDS = ("mask", "background", "event", "status", "frame")
 ENCODINGS = {"mask": "bits+zlib", "background": "png", "frame": "jpeg"}
 
-_REQUIRED = {"kind": str, "camera": str, "run": str, "sequence": int, "timestamp": int | float}
+_REQUIRED: dict[str, Any] = {
+    "kind": str,
+    "camera": str,
+    "run": str,
+    "sequence": int,
+    "timestamp": int | float,
+}
 
 
 class MessageError(InputError):
@@ -64,7 +70,7 @@ class Message:
                 f"a message has format version {version!r:.20}, and this release reads {VERSION}"
             )
         for key, kind in _REQUIRED.items():
-            if not isinstance(header.get(key), kind):  # type: ignore[arg-type]
+            if not isinstance(header.get(key), kind):
                 raise MessageError(f"a message's header has no valid {key!r}")
         return cls(**{key: header[key] for key in _REQUIRED}, header=header, payload=payload)
 

@@ -9,19 +9,17 @@ _SUBSCRIBE, _CANCEL = b"\x01", b"\x00"
 
 
 def relay(publishers: zmq.Socket[bytes], subscribers: zmq.Socket[bytes], stop: threading.Event) -> None:
-    """Pass messages from an XSUB to an XPUB socket, and subscriptions back, until `stop` and all is passed."""
+    """Pass messages from an XSUB to an XPUB socket, and subscriptions back, until `stop`."""
     subscribed: set[bytes] = set()
     watched = [(publishers, _POLLIN), (subscribers, _POLLIN)]
-    while (ready := zmq.zmq_poll(watched, 100)) or not stop.is_set():
-        for socket, _ in ready:
+    while not stop.is_set():
+        for socket, _ in zmq.zmq_poll(watched, 100):
             if socket is subscribers:
                 _pass_subscription(subscribers.recv(), publishers, subscribed)
                 continue
             while (part := publishers.recv(copy=False)).more:
                 subscribers.send(part, _MORE, copy=False)
             subscribers.send(part, copy=False)
-        if stop.is_set():
-            watched = watched[:1]
 
 
 def _pass_subscription(notice: bytes, publishers: zmq.Socket[bytes], subscribed: set[bytes]) -> None:

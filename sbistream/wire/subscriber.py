@@ -37,7 +37,7 @@ def subscribe(
         if kind not in KINDS:
             raise InputError(f"unknown kind {kind!r}; valid kinds: {', '.join(KINDS)}")
     names = [None] if cameras is None else _listed(cameras)
-    socket = zmq.Context.instance().socket(zmq.SUB)
+    socket: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.SUB)
     subscription = Subscription(socket, timeout)
     for prefix in {topic(kind, name) for kind in kinds for name in names}:
         socket.subscribe(prefix)
