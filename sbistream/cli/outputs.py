@@ -22,8 +22,7 @@ def report(values: dict[str, Any], as_json: bool, *lines: str) -> None:
 
 def check_output(path: Path, inputs: Iterable[Path | None], folder: bool = False) -> None:
     """Refuse, before any long work, a file or `folder` that cannot be written or would harm an input."""
-    from sbistream.sources.images import child
-    from sbistream.sources.recording import sequence_input
+    from sbistream.sources.images import child, sequence_input
 
     if path.exists() and path.is_dir() != folder:
         raise InputError(f"{path}: is not a folder" if folder else f"{path}: is a folder, not a file")

@@ -60,7 +60,7 @@ def replay(
         for output in stack.enter_context(read_ahead(outputs_of(decoded, settings))):
             for sink in sinks:
                 sink(output)
-    result = summary.result(part=frames is not None)
+    result = summary.result(part=frames is not None, thinned=settings.fps is not None)
     report(result, as_json, *_lines(result))
 
 

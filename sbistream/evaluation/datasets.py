@@ -7,8 +7,7 @@ from pathlib import Path
 
 from sbistream.errors import InputError
 from sbistream.evaluation.truth import background_truth_in
-from sbistream.sources.images import child, is_image, is_true_background
-from sbistream.sources.recording import sequence_input
+from sbistream.sources.images import child, is_image, is_true_background, sequence_input
 
 DEEPEST = 3
 """Folders between the one given and a sequence, as in `dataset2014/dataset/baseline/highway`."""

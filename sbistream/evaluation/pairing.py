@@ -29,11 +29,14 @@ class MaskTally:
             self.frames[number] = Confusion.of(mask, self.truth.labels(number, mask.shape[::-1]))
         return self.frames.get(number)
 
-    def scores(self, part: bool = False) -> dict[str, Any]:
-        """The metrics over all pixels counted. Where a `part` was run, truth may lie beyond its ends."""
+    def scores(self, part: bool = False, thinned: bool = False) -> dict[str, Any]:
+        """The metrics over all pixels counted.
+
+        Every truth needs its frame, except beyond the ends of a `part`, or if `fps` has `thinned` the frames.
+        """
         first, last = self._numbers[0], self._numbers[-1]
         for number, path in self.truth.paths.items():
-            if number not in self.frames and (not part or first <= number <= last):
+            if number not in self.frames and not thinned and (not part or first <= number <= last):
                 raise InputError(f"{path}: this truth has no frame (the frames run from {first} to {last})")
         total = Confusion.total(self.frames.values())
         if not any(total):

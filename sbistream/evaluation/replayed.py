@@ -33,9 +33,9 @@ class ReplaySummary:
         else:
             self._events += 1
 
-    def result(self, part: bool) -> dict[str, Any]:
-        """`part` says that only some of the recording's frames were asked for."""
-        scores = self._tally.scores(part) if self._tally else {}
+    def result(self, part: bool, thinned: bool) -> dict[str, Any]:
+        """`part` and `thinned` say that only some of the recording's frames were asked for."""
+        scores = self._tally.scores(part, thinned) if self._tally else {}
         if self._truth:
             scores = {**self._last_scores, "derived": self._truth.derived}
         return {**scores, "frames": self._frames, "events": self._events, "backgrounds": self._backgrounds}

@@ -23,6 +23,7 @@ from sbistream.frame import Frame
 from sbistream.pipeline import Masked
 from sbistream.replay import replay
 from sbistream.settings import Settings
+from sbistream.sources.feed import RateLimit
 from sbistream.sources.images import read_image
 from sbistream.sources.recording import open_recording
 
@@ -94,7 +95,8 @@ class FrameCache:
 
 
 def run_trial(trial: Trial, cache: FrameCache) -> list[Row]:
-    frames = cache.frames(trial)
+    limit = RateLimit(None if trial.results else trial.settings.fps)
+    frames = (frame for frame in cache.frames(trial) if limit.admits(frame.time))
     return _background_rows(trial, frames) if trial.task == "backgrounds" else [_mask_row(trial, frames)]
 
 
@@ -138,7 +140,7 @@ def _mask_row(trial: Trial, frames: Iterator[Frame]) -> Row:
         stretch = (len(tally.frames) - 1) * WORST_FRAMES // len(truth.paths)
         if stretch not in worst or counts.fp + counts.fn > worst[stretch][0]:
             worst[stretch] = counts.fp + counts.fn, frame, mask
-    scores = tally.scores()
+    scores = tally.scores(thinned=trial.settings.fps is not None)
     pictures = []
     for wrong, frame, mask in worst.values() if trial.illustrated else ():
         size = frame.source_size

@@ -1,9 +1,12 @@
 """Ground truth on disk: a background image, or a folder of label images."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
@@ -12,7 +15,6 @@ from sbistream.arrays import Image, Plane
 from sbistream.errors import InputError
 from sbistream.evaluation.background_metrics import score_background
 from sbistream.evaluation.mask_metrics import LABELS
-from sbistream.frame import Frame, Size
 from sbistream.sources.images import (
     DERIVED,
     OFFICIAL,
@@ -21,9 +23,12 @@ from sbistream.sources.images import (
     numbered_images,
     read_image,
     read_levels,
+    sequence_input,
     trailing_number,
 )
-from sbistream.sources.recording import sequence_input
+
+if TYPE_CHECKING:  # frames bring numba with them, which would be most of what `score` takes
+    from sbistream.frame import Frame, Size
 
 _DISTANCES = np.abs(np.arange(256)[:, None] - LABELS)
 NEAREST_LABEL = np.array(LABELS, np.uint8)[_DISTANCES.argmin(axis=1)]
@@ -38,7 +43,7 @@ class BackgroundTruth:
     image: Image
 
     @classmethod
-    def at(cls, path: Path) -> "BackgroundTruth":
+    def at(cls, path: Path) -> BackgroundTruth:
         """The image at `path`, or the true background in that sequence folder."""
         found = background_truth_in(path) if path.is_dir() else path
         if found is None:
@@ -89,7 +94,7 @@ class MaskTruth:
     """The label images that count, by frame number, in order."""
 
     @classmethod
-    def at(cls, path: Path) -> "MaskTruth":
+    def at(cls, path: Path) -> MaskTruth:
         """The truth in a sequence folder or in its `groundtruth/`, within any `temporalROI.txt`."""
         folder = child(path, "groundtruth") or path
         if sequence_input(folder):

@@ -5,6 +5,8 @@ import os
 import re
 import warnings
 from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import reduce
 from itertools import pairwise
 from pathlib import Path
@@ -18,43 +20,57 @@ from sbistream.errors import InputError
 from sbistream.limits import MAX_PIXELS, check_frame_size
 
 log = logging.getLogger(__name__)
-cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_FATAL)  # a damaged image gets our one line only
+
+# A damaged or oversized image gets our one line, and no other.
+cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_FATAL)
+warnings.filterwarnings("ignore", module=r"PIL\.")
 
 IMAGE_SUFFIXES = {".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".webp", ".ppm", ".pgm"}
 WRITABLE_SUFFIXES = IMAGE_SUFFIXES - {".pgm"}
 OFFICIAL, DERIVED = "gt_", "derived_"
 """How the name of a sequence's true background starts."""
+INPUT_VIDEOS = ("input.mkv", "input.mp4", "input.avi", "input.mov")
 DIGITS = re.compile(r"[0-9]+")
 
 
 def read_image(path: Path, grey: bool = False) -> Image:
     """The picture in `path` as upright 8-bit BGR, or as one channel if `grey`."""
-    return np.asarray(_decode(path, cv2.IMREAD_GRAYSCALE if grey else cv2.IMREAD_COLOR), np.uint8)
+    with _opened(path):
+        image = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_GRAYSCALE if grey else cv2.IMREAD_COLOR)
+    if image is None:
+        raise InputError(f"{path}: the image is damaged")
+    return np.asarray(image, np.uint8)
 
 
 def read_levels(path: Path) -> Plane:
     """A mask or label image as levels of 0..255, be it in colour, a palette, 16 bits or 0/1."""
-    levels = _decode(path, cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEPTH)
-    if levels.ndim == 3:
-        levels = reduce(cv2.max, cv2.split(levels))
+    with _opened(path) as image:
+        if image.mode == "P":  # most truth: one look-up is quicker than three channels
+            palette = np.resize(np.array(image.getpalette(), np.uint8), (256, 3))
+            levels = cv2.LUT(np.asarray(image), palette.max(axis=1))
+        elif image.mode in ("L", "I", "I;16", "I;16B", "F"):
+            levels = np.array(image)
+        else:
+            levels = reduce(np.maximum, map(np.asarray, image.convert("RGB").split()))
     top = levels.max()
-    if top <= 1 or top > 255:
-        levels = cv2.convertScaleAbs(levels, alpha=255 if top <= 1 else 255 / 65535)
-    return np.asarray(levels, np.uint8)
+    if top <= 1:
+        levels = levels * 255
+    return np.asarray(levels // 257 if top > 255 else levels, np.uint8)
 
 
-def _decode(path: Path, flags: int) -> np.ndarray:
+@contextmanager
+def _opened(path: Path) -> Iterator[PIL.Image.Image]:
+    """The image with its size checked, before any pixel is decoded."""
     try:
-        with warnings.catch_warnings(action="ignore"), PIL.Image.open(path) as header:
-            check_frame_size(*header.size)  # before any pixel is decoded
+        with PIL.Image.open(path) as image:
+            check_frame_size(*image.size)
+            yield image
     except (InputError, PIL.Image.DecompressionBombError):
         raise InputError(f"{path}: larger than the limit of {MAX_PIXELS:,} pixels") from None
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror or 'not an image'}") from None
-    image = cv2.imdecode(np.fromfile(path, np.uint8), flags)
-    if image is None:
-        raise InputError(f"{path}: the image is damaged")
-    return image
+    except PIL.UnidentifiedImageError:
+        raise InputError(f"{path}: not an image") from None
+    except (OSError, SyntaxError, ValueError) as error:  # Pillow's readers raise all three
+        raise InputError(f"{path}: {getattr(error, 'strerror', None) or 'the image is damaged'}") from None
 
 
 def check_image_name(path: Path) -> None:
@@ -82,6 +98,14 @@ def child(folder: Path, name: str) -> Path | None:
     """The entry of `folder` that is called `name`, which is in lower case, in whatever case it is spelled."""
     entries = os.listdir(folder) if folder.is_dir() else []  # noqa: PTH208 (no Path for each of many frames)
     return next((folder / entry for entry in sorted(entries) if entry.lower() == name), None)
+
+
+def sequence_input(folder: Path) -> Path | None:
+    """Where a sequence in the SBI or CDnet layout keeps its frames: `input/`, `PNG/` or a video `input.*`."""
+    entries = list(folder.iterdir()) if folder.is_dir() else []
+    inputs = [entry for entry in entries if entry.name.lower() in ("input", "png") and entry.is_dir()]
+    videos = [entry for entry in entries if entry.name.lower() in INPUT_VIDEOS]
+    return next(iter(sorted(inputs) + sorted(videos)), None)
 
 
 def numbered_images(folder: Path) -> list[tuple[int, Path]]:

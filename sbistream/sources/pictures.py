@@ -43,5 +43,5 @@ class PictureReader:
 
 def _view(plane: av.video.plane.VideoPlane) -> Plane:
     """The decoder's own padded memory, which it goes on using as a reference: read, never write."""
-    memory = memoryview(plane)  # type: ignore[arg-type]  # PyAV's stubs leave out the buffer protocol
+    memory = memoryview(plane)
     return np.ndarray((plane.height, plane.width), np.uint8, memory, strides=(plane.line_size, 1))

@@ -12,7 +12,7 @@ import av
 from sbistream.errors import InputError
 from sbistream.frame import Frame
 from sbistream.limits import check_frame_size
-from sbistream.sources.images import is_image, numbered_images, read_image
+from sbistream.sources.images import is_image, numbered_images, read_image, sequence_input
 from sbistream.sources.pictures import PictureReader
 
 log = logging.getLogger(__name__)
@@ -21,7 +21,6 @@ LONGEST_GAP = 60.0
 """Seconds between two frames past which their timestamps are taken to have jumped."""
 CUT_SHORT = 0.5
 """Seconds missing from a file's stated duration past which it was truncated, and not just rounded."""
-INPUT_VIDEOS = ("input.mkv", "input.mp4", "input.avi", "input.mov")
 TEXT_FORMATS = ("tty", "bin", "xbin", "adf", "idf")
 """FFmpeg draws these, which any stray file may pass for, as a video of a terminal."""
 
@@ -47,20 +46,18 @@ def open_recording(
     if path.is_dir() or is_image(path):
         images = (numbered_images(path) if path.is_dir() else [(0, path)])[part]
         return Recording(_not_empty(_images(images, source_fps, max_width), path), len(images))
-    stream = _open_video(path)
-    length = len(range(stream.frames)[part]) or None
-    return Recording(_not_empty(_video(stream, path, source_fps, max_width, part), path), length)
+    return read_video(_open_video(path), path, source_fps, max_width, part)
 
 
-def sequence_input(folder: Path) -> Path | None:
-    """Where a sequence in the SBI or CDnet layout keeps its frames: `input/`, `PNG/` or a video `input.*`."""
-    entries = list(folder.iterdir()) if folder.is_dir() else []
-    inputs = [entry for entry in entries if entry.name.lower() in ("input", "png") and entry.is_dir()]
-    videos = [entry for entry in entries if entry.name.lower() in INPUT_VIDEOS]
-    return next(iter(sorted(inputs) + sorted(videos)), None)
+def read_video(
+    stream: av.VideoStream, place: Path | str, source_fps: float, max_width: int | None, part: slice
+) -> Recording:
+    """The frames of an open video, which is closed at their end. `place` stands for it in messages."""
+    length = len(range(stream.frames or part.stop or 0)[part]) or None
+    return Recording(_not_empty(_video(stream, place, source_fps, max_width, part), place), length)
 
 
-def _not_empty(frames: Iterator[Frame], path: Path) -> Iterator[Frame]:
+def _not_empty(frames: Iterator[Frame], path: Path | str) -> Iterator[Frame]:
     first = next(frames, None)
     if first is None:
         raise InputError(f"{path}: there are no frames to read")
@@ -98,7 +95,7 @@ def _open_video(path: Path) -> av.VideoStream:
 
 
 def _video(
-    stream: av.VideoStream, path: Path, fps: float, max_width: int | None, part: slice
+    stream: av.VideoStream, path: Path | str, fps: float, max_width: int | None, part: slice
 ) -> Iterator[Frame]:
     with stream.container as container:
         reader = PictureReader(max_width)
@@ -114,7 +111,7 @@ def _video(
                 yield Frame(picture, number, time, source_size, pts=pts, damaged=damaged)
 
 
-def _decode(stream: av.VideoStream, path: Path) -> Iterator[tuple[av.VideoFrame, bool]]:
+def _decode(stream: av.VideoStream, path: Path | str) -> Iterator[tuple[av.VideoFrame, bool]]:
     damaged, skipped = False, 0
     for packet in _packets(stream, path):
         try:
@@ -127,7 +124,7 @@ def _decode(stream: av.VideoStream, path: Path) -> Iterator[tuple[av.VideoFrame,
         log.warning("%s: skipped %d damaged packet(s)", path, skipped)
 
 
-def _packets(stream: av.VideoStream, path: Path) -> Iterator["av.Packet[Any]"]:
+def _packets(stream: av.VideoStream, path: Path | str) -> Iterator["av.Packet[Any]"]:
     """All that can be read, with a warning if that is less than the file says it holds."""
     container = stream.container
     assert isinstance(container, av.container.InputContainer)

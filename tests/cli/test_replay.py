@@ -73,6 +73,13 @@ def test_truth_with_no_frame_is_refused_unless_a_part_was_asked_for(tmp_path, se
     assert "gt000007.png" in refusal(*command, "--frames", "4:9")
 
 
+def test_with_fps_the_frames_that_are_processed_are_scored(sequence):
+    slow = "--set", "fps=12.5", *EXACT
+    replayed = run_json("replay", sequence, "--truth", sequence, *slow)
+    [row] = run_json("evaluate", sequence, "--method", "median", *slow)["masks"]["rows"]
+    assert (replayed["scored_frames"], row["scored_frames"], row["tp"]) == (5, 5, replayed["tp"])
+
+
 def test_events_are_written(tmp_path, sequence):
     zone = "--set", "zones={gate: {min_duration: 0}}", "--set", "bootstrap=0.3"
     result = run_json("replay", sequence, "--out", tmp_path / "out", *zone, *EXACT)
