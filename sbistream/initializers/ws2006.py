@@ -12,8 +12,8 @@ from sbistream.strict import Strict
 
 Rows = NDArray[np.float32]
 
-ROUNDING_VARIANCE = 1 / 12
-"""Noise that 8-bit samples always have. It keeps a clipped or repeated value from being infinitely stable."""
+SENSOR_VARIANCE = 0.5
+"""Added to every variance, or a black coat or a white lorry, which clip and so have none, would win."""
 
 STRIP = 128
 """Pixels that are followed through time together, few enough for their sums to stay in the L1 cache."""
@@ -102,7 +102,7 @@ def _close(run: Rows, x: int, min_length: np.float32, best: Rows) -> None:
     length = run[3, x]
     score = length - min_length
     if score >= 0:
-        score = length / np.sqrt(run[4, x] / (np.float32(3) * length) + np.float32(ROUNDING_VARIANCE))
+        score = length / np.sqrt(run[4, x] / (np.float32(3) * length) + np.float32(SENSOR_VARIANCE))
     if score > best[3, x]:
         best[3, x] = score
         for c in range(3):

@@ -60,7 +60,7 @@ def mismatch(
             for x in range(np.uint32(columns[0]), np.uint32(columns[1])):
                 square = 0
                 for c in range(3):
-                    difference = np.int32(one[y, x, c]) - np.int32(other[y, x, c])
+                    difference = int(np.int32(one[y, x, c]) - np.int32(other[y, x, c]))
                     square += difference * difference
                 total += np.sqrt(np.float32(square))
     return float(total)

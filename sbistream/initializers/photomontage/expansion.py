@@ -84,7 +84,7 @@ def _data_change(composite: Composite, alpha: int, row: int, column: int) -> flo
     label, change = composite.labels[row, column], 0
     for y in range(row * side, min((row + 1) * side, costs.shape[1])):
         for x in range(column * side, min((column + 1) * side, costs.shape[2])):
-            change += np.int32(costs[alpha, y, np.uint32(x)]) - np.int32(costs[label, y, np.uint32(x)])
+            change += int(np.int32(costs[alpha, y, np.uint32(x)]) - np.int32(costs[label, y, np.uint32(x)]))
     return float(change)
 
 
@@ -92,7 +92,7 @@ def _data_change(composite: Composite, alpha: int, row: int, column: int) -> flo
 def _seams(
     composite: Composite, alpha: int, cell: tuple[int, int], neighbour: tuple[int, int]
 ) -> tuple[float, float, float]:
-    """The cost of the border between two cells: now, if only `cell` switches, and if only `neighbour` does."""
+    """The cost of two cells' border: now, if only `cell` switches, and if only `neighbour` does."""
     frames, weight = composite.frames, composite.seam_weight
     rows = _border(cell[0], neighbour[0], composite.side, frames.shape[1])
     columns = _border(cell[1], neighbour[1], composite.side, frames.shape[2])

@@ -24,7 +24,7 @@ SMOOTHNESS = 1.5
 MOST_SWEEPS = 5
 """Of iterated conditional modes, which has no single energy here that must fall, and so could cycle."""
 
-CORNERS = list(product((-1, 1), repeat=2))
+CORNERS = [(-1, -1), (-1, 1), (1, -1), (1, 1)]
 SIDES = [(-1, 0), (0, -1), (0, 1), (1, 0)]
 
 
@@ -47,7 +47,8 @@ class Field:
         """Start from the blocks that had one look only, and fill in the best surrounded block each time."""
         blocks = self._blocks
         certain = [place for place, block in blocks.items() if len(block.weights) == 1]
-        for place in certain or [max(blocks, key=lambda place: blocks[place].weights[0])]:
+        corners = product(*((0, last) for last in max(blocks)))
+        for place in certain or [max(((y, x) for y, x in corners), key=lambda at: blocks[at].weights[0])]:
             self._put(place, 0)
         queue = [self._priority(place) for place in blocks if self._borders_filled(place)]
         heapq.heapify(queue)

@@ -1,32 +1,32 @@
 """Which of a pixel's neurons is its background, decided without ground truth.
 
-A ballot is H x 4 x W float32: each pixel's leading colour in the hexcone, and its lead in frames.
+A ballot is H x 4 x W: each pixel's leading colour in the hexcone, and its lead in frames.
 """
 
-import numpy as np
-
 from sbistream.arrays import Plane
-from sbistream.initializers.som.hexcone import Points
+from sbistream.initializers.som.hexcone import Points, read, remoteness, towards, write
 from sbistream.kernel import kernel
+from sbistream.simd import LANES, load, minimum, store, where, widen
 
 LONGEST_LEAD = 250
-"""Frames. It bounds how long a colour takes to be voted out, and how slowly the leader follows the light."""
+"""Frames. It bounds how long a colour takes to be voted out."""
+
+WHOLE_WAY = 2**15 - 1
+
+FOLLOWING = WHOLE_WAY // 16
+"""How far the leader moves to a colour that agrees with it: enough to follow the light, but not noise."""
 
 
 @kernel
-def vote(ballot: Points, points: Points, voters: Plane, threshold: float) -> None:
-    """Boyer and Moore's majority vote. A colour within `threshold` of the leader joins its running mean."""
-    zero, one = np.float32(0), np.float32(1)
-    shares = np.empty(ballot.shape[2], np.float32)
+def vote(ballot: Points, points: Points, voters: Plane, limit: int) -> None:
+    """Boyer and Moore's majority vote where `voters` is 1. Colours agree up to a remoteness of `limit`."""
     for y in range(ballot.shape[0]):
-        leader, row = ballot[y], points[y]
-        for x in range(len(shares)):
-            a, b, v = row[0, x] - leader[0, x], row[1, x] - leader[1, x], row[2, x] - leader[2, x]
-            agrees = (a * a + b * b + v * v <= np.float32(threshold)) | (leader[3, x] < one)
-            votes = one if voters[y, x] else zero
-            lead = min(leader[3, x] + (votes if agrees else -votes), np.float32(LONGEST_LEAD))
-            shares[x] = (votes if agrees else zero) / max(lead, one)
-            leader[3, x] = lead
-        for c in range(3):
-            for x in range(len(shares)):
-                leader[c, x] += shares[x] * (row[c, x] - leader[c, x])
+        for x in range(1, ballot.shape[2] - 1, LANES):
+            leader, lead, pixels = read(ballot, y, x), load(ballot, (y, 3, x)), read(points, y, x)
+            votes = widen(load(voters, (y, x)))
+            vacant, agrees = lead == 0, remoteness(leader, pixels) <= limit
+            share = where(vacant, votes * WHOLE_WAY, where(agrees, votes * FOLLOWING, 0))
+            write(ballot, y, x, towards(leader, pixels, share))
+            store(
+                ballot, (y, 3, x), minimum(where(vacant | agrees, lead + votes, lead - votes), LONGEST_LEAD)
+            )
