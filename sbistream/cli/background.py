@@ -41,7 +41,7 @@ def background(
     known = BackgroundTruth.at(truth) if truth else None
     if output:
         check_image_name(output)
-        check_output(output, [Path(source), config, known.path if known else None])
+        check_output(output, [settings.path, known.path if known else None])
     with read_ahead(open_source(settings, frames)) as decoded:
         first = next(decoded)
         whole = chain([first], decoded)

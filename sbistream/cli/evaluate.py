@@ -80,9 +80,9 @@ def _chosen(found: "list[Sequence]", names: Names) -> "list[Sequence]":
     from sbistream.evaluation.datasets import spelling
 
     wanted = {spelling(name.rstrip("/")): name for name in names or []}
-    for missing in wanted.keys() - {spelling(sequence.name) for sequence in found}:
+    if missing := wanted.keys() - {spelling(sequence.name) for sequence in found}:
         valid = ", ".join(sequence.name for sequence in found)
-        raise InputError(f"--sequence: there is no {wanted[missing]!r}; valid names: {valid}")
+        raise InputError(f"--sequence: there is no {wanted[min(missing)]!r}; valid names: {valid}")
     return [sequence for sequence in found if not wanted or spelling(sequence.name) in wanted]
 
 

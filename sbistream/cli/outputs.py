@@ -22,7 +22,7 @@ def report(values: dict[str, Any], as_json: bool, *lines: str) -> None:
 
 def check_output(path: Path, inputs: Iterable[Path | None], folder: bool = False) -> None:
     """Refuse, before any long work, a file or `folder` that cannot be written or would harm an input."""
-    from sbistream.sources.images import child, sequence_input
+    from sbistream.sources.images import child, sequence_input, would_be_frame
 
     if path.exists() and path.is_dir() != folder:
         raise InputError(f"{path}: is not a folder" if folder else f"{path}: is a folder, not a file")
@@ -31,12 +31,12 @@ def check_output(path: Path, inputs: Iterable[Path | None], folder: bool = False
         raise InputError(f"{path}: cannot be written, as {nearest} is not a folder")
     if not os.access(nearest, os.W_OK):
         raise InputError(f"{path}: no permission to write here")
-    home = path if folder else path.resolve().parent
+    if folder:
+        return
+    real = path.resolve()
     for given in filter(os.path.exists, filter(None, inputs)):
-        for used in sequence_input(given) or given, *filter(None, [child(given, "groundtruth")]):
-            if path.exists() and not folder and path.samefile(used):
+        for used in filter(None, [sequence_input(given) or given, child(given, "groundtruth")]):
+            if real.exists() and real.samefile(used):
                 raise InputError(f"{path}: is an input, and will not be overwritten")
-            if home.exists() and home.samefile(used):
-                raise InputError(
-                    f"{path}: would be written among the images of {used}; choose another folder"
-                )
+            if real.parent == used.resolve() and would_be_frame(real):
+                raise InputError(f"{path}: would be one of the images of {used}; choose another place")

@@ -34,15 +34,18 @@ def replay(
     """Run the pipeline on a recording, as fast as it goes."""
     from sbistream.cli.arguments import camera_settings, open_source
     from sbistream.evaluation.replayed import ReplaySummary
-    from sbistream.evaluation.truth import open_truth
+    from sbistream.evaluation.truth import BackgroundTruth, open_truth
     from sbistream.export.folder import writing_folder
     from sbistream.pipeline import Output
     from sbistream.replay import replay as outputs_of
     from sbistream.sources.ahead import read_ahead
 
     settings = camera_settings(source, config, camera, sets)
-    summary = ReplaySummary(open_truth(truth) if truth else None)
-    _check_outputs(out, video, [Path(source), truth, config])
+    known = open_truth(truth) if truth else None
+    summary = ReplaySummary(known)
+    _check_outputs(
+        out, video, [settings.path, truth, known.path if isinstance(known, BackgroundTruth) else None]
+    )
     recording = open_source(settings, frames)
     with ExitStack() as stack:
         sinks: list[Callable[[Output], None]] = [summary.add]

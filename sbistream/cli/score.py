@@ -17,7 +17,7 @@ def score(
 ) -> None:
     """Score a background with the SBI metrics, or a folder of masks with CDnet's."""
     from sbistream.cli.progress import track
-    from sbistream.evaluation.pairing import MaskTally, mask_files, read_mask
+    from sbistream.evaluation.pairing import MaskFolder, MaskTally
     from sbistream.evaluation.truth import BackgroundTruth, MaskTruth
     from sbistream.sources.images import read_image
 
@@ -31,7 +31,7 @@ def score(
     if not truth.is_dir():
         raise InputError(f"{estimate} is a folder and {truth} is not: give two images or two folders")
     tally = MaskTally(MaskTruth.at(truth))
-    files = mask_files(estimate, tally.truth)
-    for number, path in track(files.items(), len(files), "masks"):
-        tally.add(number, read_mask(path))
-    report(tally.scores(), as_json, f"Scored {len(files)} frames.")
+    masks = MaskFolder(estimate, tally.truth)
+    for number in track(masks.paths, len(masks.paths), "masks"):
+        tally.add(number, masks.read(number))
+    report(tally.scores(), as_json, f"Scored {len(masks.paths)} frames.")

@@ -10,9 +10,9 @@ from sbistream.arrays import Mask
 from sbistream.errors import InputError
 from sbistream.evaluation.mask_metrics import Confusion
 from sbistream.evaluation.truth import MaskTruth, by_trailing_number
-from sbistream.sources.images import child, read_levels
+from sbistream.sources.images import child, hold_indices, read_levels
 
-HIGHEST_BACKGROUND_LEVEL = 127
+HIGHEST_BACKGROUND = 127
 """In another tool's mask. It is OpenCV's label for shadow."""
 
 
@@ -44,19 +44,19 @@ class MaskTally:
         return {**total.scores(), **total._asdict(), "scored_frames": len(self.frames)}
 
 
-def mask_files(folder: Path, truth: MaskTruth) -> dict[int, Path]:
+class MaskFolder:
     """The masks that `truth` scores, in `folder` or in the `masks/` that `replay --out` put there."""
-    folder = child(folder, "masks") or child(folder, "groundtruth") or folder
-    paths = by_trailing_number(folder)
-    for number, path in truth.paths.items():
-        if number not in paths:
-            raise InputError(
-                f"{path}: this truth has no mask in {folder} (they run from {min(paths)} to {max(paths)})"
-            )
-    return {number: paths[number] for number in truth.paths}
 
+    def __init__(self, folder: Path, truth: MaskTruth) -> None:
+        folder = child(folder, "masks") or child(folder, "groundtruth") or folder
+        paths = by_trailing_number(folder)
+        for number, path in truth.paths.items():
+            if number not in paths:
+                span = f"{min(paths)} to {max(paths)}"
+                raise InputError(f"{path}: this truth has no mask in {folder} (they run from {span})")
+        self.paths = {number: paths[number] for number in truth.paths}
+        self._indices = hold_indices(self.paths.values())
 
-def read_mask(path: Path) -> Mask:
-    return np.asarray(
-        cv2.threshold(read_levels(path), HIGHEST_BACKGROUND_LEVEL, 255, cv2.THRESH_BINARY)[1], np.uint8
-    )
+    def read(self, number: int) -> Mask:
+        levels = read_levels(self.paths[number], self._indices)
+        return np.asarray(cv2.threshold(levels, HIGHEST_BACKGROUND, 255, cv2.THRESH_BINARY)[1], np.uint8)

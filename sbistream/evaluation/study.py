@@ -45,8 +45,8 @@ class Study:
         trials = []
         for sequence in sequences:
             chosen = task or ("backgrounds" if has_background_truth(sequence) else "masks")
-            for name in self.results.keys() & {*own[chosen], ORACLE}:
-                raise InputError(f"--results: {name!r} is one of our own rows; name it with NAME=FOLDER")
+            if taken := self.results.keys() & {*own[chosen], ORACLE}:
+                raise InputError(f"--results: {min(taken)!r} is one of our own rows; use NAME=FOLDER")
             rows = [(name, settings, None) for name, settings in own[chosen].items()]
             others = [(name, self.settings[chosen], folder) for name, folder in self.results.items()]
             trials += [Trial(chosen, sequence, *row, self.illustrated) for row in (*rows, *others)]

@@ -14,7 +14,7 @@ from sbistream.background import fed_with
 from sbistream.errors import InputError
 from sbistream.evaluation.datasets import Sequence, result_background, result_folder
 from sbistream.evaluation.metrics import Scores
-from sbistream.evaluation.pairing import MaskTally, mask_files, read_mask
+from sbistream.evaluation.pairing import MaskFolder, MaskTally
 from sbistream.evaluation.paper import paper_scores
 from sbistream.evaluation.pictures import Picture, background_errors, f_curve, mask_errors
 from sbistream.evaluation.truth import BackgroundTruth, MaskTruth, check_size
@@ -155,11 +155,12 @@ def _masks(trial: Trial, frames: Iterator[Frame], truth: MaskTruth) -> Iterator[
         outputs = replay(frames, trial.settings)
         yield from ((output.frame, source_mask(output)) for output in outputs if isinstance(output, Masked))
         return
-    files = mask_files(result_folder(trial.results, trial.sequence), truth)
+    masks = MaskFolder(result_folder(trial.results, trial.sequence), truth)
+    unpaired = dict(masks.paths)
     for frame in frames:
-        if path := files.pop(frame.number, None):
-            mask = read_mask(path)
+        if path := unpaired.pop(frame.number, None):
+            mask = masks.read(frame.number)
             check_size(path, mask, frame.source_size, "its frame")
             yield frame, mask
-    for number in files:
-        raise InputError(f"{truth.paths[number]}: this truth has no frame")
+    if unpaired:
+        raise InputError(f"{truth.paths[min(unpaired)]}: this truth has no frame")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -19,6 +20,7 @@ from sbistream.sources.images import (
     DERIVED,
     OFFICIAL,
     child,
+    hold_indices,
     is_true_background,
     numbered_images,
     read_image,
@@ -109,10 +111,14 @@ class MaskTruth:
                 raise InputError(f"{roi}: there is no truth for frames {first} to {last}")
         return cls(folder, paths)
 
+    @cached_property
+    def _indices(self) -> bool:
+        return hold_indices(self.paths.values())
+
     def labels(self, number: int, size: Size) -> Plane:
         """CDnet's labels for a frame of `size`. Levels on a soft edge go to the nearest label."""
         path = self.paths[number]
-        levels = read_levels(path)
+        levels = read_levels(path, self._indices)
         check_size(path, levels, size, "its frame")
         labels = np.asarray(cv2.LUT(levels, NEAREST_LABEL), np.uint8)
         if not np.array_equal(labels, levels):

@@ -1,7 +1,7 @@
 """Reading ahead in a thread. Decoders, encoders and kernels release the GIL, so their work overlaps."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import TypeVar
@@ -31,3 +31,5 @@ def read_ahead(items: Iterable[T]) -> Iterator[Iterator[T]]:
         yield ready()
     finally:
         thread.shutdown(cancel_futures=True)
+        if isinstance(source, Generator):
+            source.close()  # its file and its progress bar go before any error is printed

@@ -5,7 +5,7 @@ import os
 import re
 import warnings
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import reduce
 from itertools import pairwise
@@ -30,6 +30,8 @@ WRITABLE_SUFFIXES = IMAGE_SUFFIXES - {".pgm"}
 OFFICIAL, DERIVED = "gt_", "derived_"
 """How the name of a sequence's true background starts."""
 INPUT_VIDEOS = ("input.mkv", "input.mp4", "input.avi", "input.mov")
+HIGHEST_INDEX = 24
+"""Masks that never go above this level hold numbers of objects, not shades of grey."""
 DIGITS = re.compile(r"[0-9]+")
 
 
@@ -42,8 +44,11 @@ def read_image(path: Path, grey: bool = False) -> Image:
     return np.asarray(image, np.uint8)
 
 
-def read_levels(path: Path) -> Plane:
-    """A mask or label image as levels of 0..255, be it in colour, a palette, 16 bits or 0/1."""
+def read_levels(path: Path, indices: bool | None = None) -> Plane:
+    """A mask or label image as levels of 0..255, be it in colour, a palette or 16 bits.
+
+    With `indices`, every level above 0 is an object. For one of a series, ask `hold_indices` about them all.
+    """
     with _opened(path) as image:
         if image.mode == "P":  # most truth: one look-up is quicker than three channels
             palette = np.resize(np.array(image.getpalette(), np.uint8), (256, 3))
@@ -52,10 +57,17 @@ def read_levels(path: Path) -> Plane:
             levels = np.array(image)
         else:
             levels = reduce(np.maximum, map(np.asarray, image.convert("RGB").split()))
-    top = levels.max()
-    if top <= 1:
+    if levels.dtype.kind == "f" and levels.max() <= 1:
         levels = levels * 255
+    top = levels.max()
+    if top <= HIGHEST_INDEX if indices is None else indices:
+        levels = np.where(levels, np.uint8(255), np.uint8(0))
     return np.asarray(levels // 257 if top > 255 else levels, np.uint8)
+
+
+def hold_indices(paths: Iterable[Path]) -> bool:
+    """Whether masks are 0/1 or number their objects. One alone may just be a faint frame of probabilities."""
+    return all(read_levels(path, indices=False).max() <= HIGHEST_INDEX for path in paths)
 
 
 @contextmanager
@@ -114,8 +126,28 @@ def numbered_images(folder: Path) -> list[tuple[int, Path]]:
     Where the names give no rising numbers, as with dates or with no digits, they count from 0. A few images
     that are named unlike the series around them are left out.
     """
+    paths, strays = _frames_among(folder, filter(is_image, folder.iterdir()))
+    if strays:
+        log.warning("%s: left out %d image(s) named unlike the rest: %s", folder, len(strays), strays[0].name)
+    for first, second in pairwise(paths):
+        if _natural(first) == _natural(second):
+            raise InputError(f"{folder}: {first.name} and {second.name} are the same frame; remove one")
+    numbers = [digits[-1] for path in paths if (digits := _numbers(path))]
+    rising = len(numbers) == len(paths) and all(a < b for a, b in pairwise(numbers))
+    return list(zip(numbers, paths, strict=True)) if rising else list(enumerate(paths))
+
+
+def would_be_frame(path: Path) -> bool:
+    """Whether a file written to `path` would be read as one of its folder's frames."""
+    if path.suffix.lower() not in IMAGE_SUFFIXES:
+        return False
+    return path in _frames_among(path.parent, {path, *filter(is_image, path.parent.iterdir())})[0]
+
+
+def _frames_among(folder: Path, images: Iterable[Path]) -> tuple[list[Path], list[Path]]:
+    """The frames in order, and the strays."""
     series: dict[str, list[Path]] = defaultdict(list)
-    for path in sorted(filter(is_image, folder.iterdir()), key=_natural):
+    for path in sorted(images, key=_natural):
         series[DIGITS.sub("#", path.stem.casefold())].append(path)
     for name in [name for name, paths in series.items() if len(paths) == 1]:
         if is_true_background(series[name][0]):  # it may be kept beside the frames, but is never one of them
@@ -125,20 +157,10 @@ def numbered_images(folder: Path) -> list[tuple[int, Path]]:
     paths, *others = sorted(series.values(), key=len, reverse=True)
     strays = [path for other in others for path in other]
     if len(paths) > 2 * len(strays):
-        if strays:
-            log.warning(
-                "%s: left out %d image(s) named unlike the rest: %s", folder, len(strays), strays[0].name
-            )
-    elif len(others[0]) > 1 and {_numbers(path) for path in paths} & {_numbers(path) for path in others[0]}:
+        return paths, strays
+    if len(others[0]) > 1 and {_numbers(path) for path in paths} & {_numbers(path) for path in others[0]}:
         raise InputError(f"{folder}: holds two series of images, {paths[0].name} and {others[0][0].name}")
-    else:
-        paths = sorted(paths + strays, key=_natural)
-    for first, second in pairwise(paths):
-        if _natural(first) == _natural(second):
-            raise InputError(f"{folder}: {first.name} and {second.name} are the same frame; remove one")
-    numbers = [digits[-1] for path in paths if (digits := _numbers(path))]
-    rising = len(numbers) == len(paths) and all(a < b for a, b in pairwise(numbers))
-    return list(zip(numbers, paths, strict=True)) if rising else list(enumerate(paths))
+    return sorted(paths + strays, key=_natural), []
 
 
 def trailing_number(path: Path) -> int | None:

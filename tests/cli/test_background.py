@@ -66,8 +66,14 @@ def test_the_input_is_never_overwritten(tmp_path, park):
     (tmp_path / "link.png").symlink_to(park / "GT_park.png")
     assert "is an input" in refusal("background", park, "--truth", park, "-o", tmp_path / "link.png")
     for source in park, park / "PNG":
-        assert "among the images" in refusal("background", source, "-o", park / "PNG/scene_000000.png")
-    run("background", park, *MEDIAN, "-o", park / "mine.png")
+        assert "one of the images" in refusal("background", source, "-o", park / "PNG/scene_000000.png")
+    photographs = write_series(tmp_path / "photographs", scene()[1][:2], "{}.png")
+    assert "one of the images" in refusal("background", photographs, "-o", photographs / "empty.png")
+
+
+def test_a_background_written_beside_a_series_is_not_read_as_a_frame(park):
+    command = "background", park, *MEDIAN, "--truth", park, "-o", park / "PNG/empty.png"
+    assert [run_json(*command)["diagnostics"]["frames"] for _ in range(2)] == [FRAMES] * 2
 
 
 def test_bad_arguments_get_one_line(tmp_path, park):

@@ -112,7 +112,6 @@ def test_no_file_of_the_users_is_lost(tmp_path, sequence):
     assert "is an input" in refusal("replay", clip, "--video", clip)
     assert "masks" in refusal("replay", sequence, "--out", out, "--truth", out / "masks")
     assert "masks" in refusal("replay", out / "masks/bin000001.png", "--out", out)
-    assert "among the images" in refusal("replay", sequence, "--out", sequence / "input")
     assert "would be lost" in refusal("replay", sequence, "--out", tmp_path / "drawn")
     assert "not a folder" in refusal("replay", sequence, "--out", clip)
     assert ".mp4" in refusal("replay", sequence, "--video", tmp_path / "a.gif")

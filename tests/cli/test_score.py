@@ -83,7 +83,7 @@ def test_masks_are_never_paired_by_their_order(tmp_path, sequence):
 
 
 @pytest.mark.parametrize(
-    ("name", "object_level", "rest"), [("png", 1, 0), ("png", 255, 127), ("jpg", 255, 0)]
+    ("name", "object_level", "rest"), [("png", 1, 0), ("png", 3, 0), ("png", 255, 127), ("jpg", 255, 0)]
 )
 def test_other_tools_masks(tmp_path, sequence, name, object_level, rest):
     saved = np.where(MASKS, object_level, rest).astype(np.uint8)
@@ -94,6 +94,12 @@ def test_other_tools_masks(tmp_path, sequence, name, object_level, rest):
 def test_truth_saved_as_0_and_1_or_as_jpeg(tmp_path, sequence, name, level):
     truth = write_series(tmp_path / "truth", MASKS // 255 * level, "{}." + name, 1)
     assert run_json("score", sequence / "groundtruth", truth)["f_measure"] == 1
+
+
+def test_a_faint_frame_of_probabilities_is_not_taken_for_a_0_and_1_mask(tmp_path, sequence):
+    faint = write_series(tmp_path / "faint", [*MASKS[:-1], MASKS[-1] * 0 + 1], "{}.png", 1)
+    scores = run_json("score", faint, sequence)
+    assert (scores["precision"], scores["recall"]) == (1, 0.9)
 
 
 def test_truth_with_other_labels_is_refused(tmp_path, masks, sequence):

@@ -17,8 +17,10 @@ def test_items_come_in_order_with_an_error_in_its_place():
     assert seen == list(range(30))
 
 
-def test_leaving_early_stops_an_endless_source():
-    source = count()
+def test_leaving_early_closes_an_endless_source():
+    numbers = count()
+    source = (number for number in numbers)
     with read_ahead(source) as ahead:
         assert next(ahead) == 0
-    assert next(source) <= DEPTH + 1
+    assert next(numbers) <= DEPTH + 1
+    assert next(source, None) is None
