@@ -13,6 +13,7 @@ from sbistream import initializers
 from sbistream.arrays import Image, Mask
 from sbistream.colour import Colorimetry, Planes
 from sbistream.events import Event
+from sbistream.events.health import HealthWatch, shows_another_view
 from sbistream.events.regions import Region, find_regions
 from sbistream.events.zones import ZoneWatch
 from sbistream.frame import Frame
@@ -78,8 +79,6 @@ class Pipeline:
         self.learning = True
         self.dropped = 0
         """Frames that waited for the first estimate until they passed the byte cap."""
-        self.health: set[str] = set()
-        """What is wrong with the camera now: any of `frozen` and `covered`."""
         self.understudy: Segmenter | None = None
         self._submit = submit
         self._rehearse = rehearse
@@ -93,6 +92,7 @@ class Pipeline:
     def _reset(self) -> None:
         self._initializer = self._new_initializer()
         self._segmenter: Segmenter | None = None
+        self._health: HealthWatch | None = None
         self._window = WindowSample(self.settings.max_window_bytes // 4)
         self._pending: Future[Any] | None = None
         self._opened: float | None = None
@@ -110,6 +110,11 @@ class Pipeline:
         if self._opened is None or self._last is None:
             return 0.0
         return min((self._last.time - self._opened) / self.settings.bootstrap, 1.0)
+
+    @property
+    def health(self) -> set[str]:
+        """What is wrong with the camera now: any of `frozen` and `covered`."""
+        return set(self._health.active) if self._health else set()
 
     @property
     def active_zones(self) -> list[str]:
@@ -152,11 +157,12 @@ class Pipeline:
         return [Happened(last, event) for zone in self._zones for event in zone.end()] if last else []
 
     def bootstrap_again(self, reason: str) -> list[Output]:
+        events = [*(self._health.end() if self._health else []), Event("bootstrap", {"reason": reason})]
         self._reset()
         self._saved = None
         if self._last is None:
             return []
-        return [*self.end_motion(), Happened(self._last, Event("bootstrap", {"reason": reason}))]
+        return [*self.end_motion(), *(Happened(self._last, event) for event in events)]
 
     def state(self) -> dict[str, np.ndarray] | None:
         """Copies of all that has been learnt, or None during a bootstrap."""
@@ -222,6 +228,7 @@ class Pipeline:
 
     def _start(self, frame: Frame, estimate: Estimate, segmenter: Segmenter) -> Background:
         self._segmenter = segmenter
+        self._health = HealthWatch(segmenter.background, frame.time)
         self._zones = [ZoneWatch(name, zone, frame.size) for name, zone in self.settings.zones.items()]
         self.understudy = copy.deepcopy(self._segmenter) if self._rehearse else None
         self._refreshed = frame.time
@@ -235,6 +242,8 @@ class Pipeline:
             image = state["background"]
             if image.shape != (*frame.size[::-1], 3) or image.dtype != np.uint8:
                 raise ValueError("it is for another picture size")
+            if not frame.damaged and shows_another_view(frame, image):
+                raise ValueError("it is for another view")
             self._initializer.restore(part("initializer."), image)
             estimate = Estimate(image, {"restored": True})
             segmenter = self._new_segmenter(estimate, frame.colorimetry, [])
@@ -245,8 +254,9 @@ class Pipeline:
         return self._start(frame, estimate, segmenter)
 
     def _segment(self, frame: Frame, outputs: list[Output]) -> None:
-        assert self._segmenter is not None
-        learn = self.learning and not frame.damaged
+        assert self._segmenter is not None and self._health is not None
+        trouble = self._health.update(frame)
+        learn = self.learning and not frame.damaged and not self._health.blank
         rolling = self._initializer.keeps_learning
         if frame.time - self._refreshed >= self.settings.refresh - TICK and not self._pending:
             if not rolling:
@@ -266,7 +276,10 @@ class Pipeline:
         outputs.append(Masked(frame, mask, self._background_id))
         if not frame.damaged:
             events = events + [event for zone in self._zones for event in zone.update(mask, frame.time)]
-        outputs += [Happened(frame, event) for event in events]
+        outputs += [Happened(frame, event) for event in trouble + events]
+        if self.learning and self._health.turned:
+            self._last = frame
+            outputs += self.bootstrap_again("the camera was turned")
 
     def _announce(self, frame: Frame, estimate: Estimate) -> Background:
         self._background_id += 1

@@ -1,0 +1,55 @@
+"""What the bootstrap window teaches beyond the background: noise, restless places, shadows and shake."""
+
+import cv2
+import numpy as np
+
+from sbistream.colour import Planes
+from sbistream.segmenters.adaptive.alignment import moved
+from sbistream.segmenters.adaptive.layout import ABOVE, BELOW, EXPECTED, FINE_BACKGROUND, OLDEST, SEEN
+from sbistream.segmenters.adaptive.model import Model
+
+
+def prime(model: Model, window: list[Planes]) -> None:
+    _steady(model, window)
+    _seed_bounds(model, window)
+    for tick, picture in enumerate(window[::-1] + window):
+        model.see(picture)
+        model.find_objects()
+        model.learn(tick, OLDEST)
+
+
+def _steady(model: Model, window: list[Planes]) -> None:
+    """If the camera shook, its background is a patchwork of views: make it again from aligned frames."""
+    shifts = np.array([model.aligner.locate(picture.y, model.pixels[FINE_BACKGROUND]) for picture in window])
+    if len(window) < 5 or np.mean(abs(shifts).max(axis=1) > 1) < 0.4:
+        return
+    moves = (np.median(shifts, axis=0) - shifts).round()
+    steadied = [moved(picture, move, picture) for picture, move in zip(window, moves, strict=True)]
+    y, u, v = (
+        np.sort(np.dstack([picture[channel] for picture in steadied]), kind="stable")[
+            ..., len(window) // 2
+        ].copy()
+        for channel in range(3)
+    )
+    model.set_background(Planes(y, u, v, model.colorimetry))
+
+
+def _seed_bounds(model: Model, window: list[Planes]) -> None:
+    """Start from how far each neighbourhood strays even at its quietest.
+
+    Water and noise never match the background, while a crowd leaves each place clear now and then.
+    """
+    if len(window) < 5:
+        return
+    least = np.full((3, 3, *model.grid[::-1]), 255, np.uint8)
+    for picture in window:
+        model.see(picture)
+        model.find_objects()
+        cells = model.cells[model.inside]
+        stray = np.stack(
+            [cv2.blur(cv2.absdiff(cells[SEEN + c], cells[EXPECTED + c]), (5, 5)) for c in range(3)]
+        )
+        for rank in least:
+            rank[:], stray = np.minimum(rank, stray), np.maximum(rank, stray)
+    cells[ABOVE : ABOVE + 3] = cells[BELOW : BELOW + 3] = np.minimum(least[1], 24) * 2
+    model.take_stock()
