@@ -20,7 +20,7 @@ STRIP = 128
 
 
 class Ws2006Options(Strict):
-    tolerance: float = Field(10, gt=0, le=255)
+    tolerance: float = Field(10.0, gt=0, le=255)
     """Levels by which a channel may differ from the sample before it, and from its subsequence's mean."""
     min_length: int = Field(3, ge=1, le=1_000_000)
     """Fewest frames in a stable subsequence. A pixel with none that long takes its longest."""
