@@ -1,5 +1,6 @@
 """`sbistream background`."""
 
+import json
 import logging
 from itertools import chain
 from pathlib import Path
@@ -61,4 +62,4 @@ def _choosing(initializer: str, configured: str | None, sets: list[str]) -> list
     """`sets` with `initializer` in place of any other choice. A config's options stay if they are its own."""
     choices = ("initializer", "initializer.name")
     others = [text for text in sets if text.partition("=")[0].strip() not in choices]
-    return others if initializer == configured else [f"initializer={initializer}", *others]
+    return others if initializer == configured else [f"initializer={json.dumps(initializer)}", *others]

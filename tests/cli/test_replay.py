@@ -5,6 +5,9 @@ import numpy as np
 import pytest
 
 import sbistream
+from sbistream.pipeline import Masked
+from sbistream.replay import replay
+from sbistream.settings import Settings
 from sbistream.sources.images import read_image, read_levels, write_image
 from sbistream.sources.recording import open_recording
 from tests.evaluation.scenes import FRAMES, refusal, run, run_json, scene, write_cdnet, write_sbi
@@ -41,6 +44,8 @@ def test_the_defaults_give_the_same_files_twice_and_a_video_counts_from_0(tmp_pa
     assert contents(tmp_path / "first") == contents(tmp_path / "second")
     masks = [read_levels(tmp_path / f"first/masks/bin{number:06d}.png") for number in range(FRAMES)]
     assert np.unique(masks).tolist() == [0, 255]
+    outputs = replay(open_recording(clip), Settings(bootstrap=0.3))
+    assert np.array_equal(masks, [output.mask.copy() for output in outputs if isinstance(output, Masked)])
 
 
 def test_reduced_frames_are_scored_and_written_at_source_size(tmp_path):

@@ -99,6 +99,7 @@ def test_a_mask_is_the_same_however_it_was_saved(tmp_path, image):
     assert np.array_equal(read_levels(tmp_path / "mask.png"), SHAPE * 255)
 
 
+@pytest.mark.filterwarnings("ignore:Corrupt EXIF")  # pytest sets aside the module's own filter
 @pytest.mark.parametrize("read", [read_image, read_levels])
 @pytest.mark.parametrize("suffix", [".png", ".jpg", ".bmp", ".tif", ".ppm"])
 @pytest.mark.parametrize("kept", [0, 0.002, 0.6])
