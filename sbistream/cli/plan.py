@@ -9,6 +9,15 @@ import typer
 from sbistream.cli.arguments import Json
 from sbistream.errors import InputError
 
+ANSWER = (
+    "A window of {frames:,} frames ({seconds:,.1f} s) can be certified.",
+    "Objects cover {frame_share:.2%} of a frame, and a pixel {pixel_share:.2%} of the time.",
+    "The limit for each is {limit:.2%}. One pass covers a pixel for {crossing_frames:,} frames.",
+    "At {width}x{height}, `sbistream certify` holds {certify_mb:,} MB.",
+    "The daemon needs max_window_mb: {max_window_mb}.",
+)
+LONGER = "A longer window can catch a pass too many; from {frames:,} frames ({seconds:,.1f} s) on, none does."
+
 
 def plan(
     resolution: Annotated[str, typer.Option(metavar="WxH", help="The camera's picture, in pixels.")],
@@ -50,18 +59,5 @@ def _lines(answer: dict[str, Any]) -> list[str]:
     if not answer["certifiable"]:
         return ["No window will do.", *answer["reasons"]]
     window, longer = answer["window"], answer["any_window_from"]
-    lines = [
-        "A window of {frames:,} frames ({seconds:,.1f} s) can be certified.".format_map(window),
-        "Objects cover {frame_share:.2%} of a frame, and a pixel {pixel_share:.2%} of the time.".format_map(
-            answer
-        ),
-        "The limit for each is {limit:.2%}. One pass covers a pixel for {crossing_frames:,} frames.".format_map(
-            answer
-        ),
-        "Memory at {width}x{height}: {certify_mb:,} MB for `sbistream certify`; "
-        "max_window_mb: {max_window_mb} in the daemon.".format_map(answer | window),
-    ]
-    if longer != window:
-        line = "A longer window can catch a pass too many, up to {frames:,} frames ({seconds:,.1f} s)."
-        lines.append(line.format_map(longer))
-    return lines
+    lines = [line.format_map(answer | window) for line in ANSWER]
+    return lines if longer == window else [*lines, LONGER.format_map(longer)]

@@ -21,15 +21,12 @@ LEAPS = (2, 8, 32, 128)
 
 def alternate(problem: Problem, start: Fit | None) -> Iterator[Fit]:
     """Ever better fits. The first rests on a sample, and is often stationary already."""
-    levels, shift = problem.levels, problem.shift
     fit = _from_sample(problem, start)
     yield fit
     for _ in range(ROUNDS):
-        v = fit_frames(levels, shift, fit.u, problem.inside)
-        better = fit_pixels(levels, shift, v)
-        stalled = _moved(problem, fit.v, better.v) <= SETTLED
-        yield (fit := better)
-        if stalled:
+        before, fit = fit, _round(problem, fit.u)
+        yield fit
+        if _moved(problem, before.v, fit.v) <= SETTLED:
             leap = _leap(problem, fit)
             if problem.objective(leap) >= problem.objective(fit):
                 return
@@ -43,21 +40,33 @@ def sample(count: int) -> Indices:
 
 
 def _from_sample(problem: Problem, start: Fit | None) -> Fit:
-    pixels, frames, shift = problem.pixels[sample(len(problem.pixels))], sample(problem.frames), problem.shift
-    columns = problem.levels.take(pixels, axis=1)
-    core = Problem.whole(columns[frames], shift)
-    fit = fit_pixels(core.levels, shift, np.ones(len(frames)) if start is None else start.v[frames])
-    if start is not None:
-        from_u = fit_pixels(core.levels, shift, fit_frames(core.levels, shift, start.u[pixels], core.inside))
-        fit = min(from_u, fit, key=core.objective)
+    """Solve the sampled pixels in the sampled frames, and extend that to all pixels, then to all frames."""
+    levels, shift = problem.levels, problem.shift
+    pixels, frames = problem.pixels[sample(len(problem.pixels))], sample(problem.frames)
+    rows = levels[frames] if len(frames) < problem.frames else levels
+    core = Problem.whole(rows.take(pixels, axis=1), shift)
+    fit = fit_pixels(rows, shift, _settle(core, start and Fit(start.u[pixels], start.v[frames])).v)
+    if rows is levels:
+        return fit
+    del rows
+    return Fit(fit.u, fit_frames(levels.take(pixels, axis=1), shift, fit.u[pixels], core.inside))
+
+
+def _settle(core: Problem, start: Fit | None) -> Fit:
+    """Alternate on a small problem, beginning with whichever factor of `start` leads lower."""
+    fit = fit_pixels(core.levels, core.shift, start.v if start else np.ones(core.frames))
+    if start:
+        fit = min(_round(core, start.u), fit, key=core.objective)
     for _ in range(SAMPLE_ROUNDS):
-        before, fit = fit, fit_pixels(core.levels, shift, fit_frames(core.levels, shift, fit.u, core.inside))
-        if _moved(problem, before.v, fit.v) <= SETTLED:
+        before, fit = fit, _round(core, fit.u)
+        if _moved(core, before.v, fit.v) <= SETTLED:
             break
-    if len(frames) == problem.frames:
-        return fit_pixels(problem.levels, shift, fit.v)
-    u = fit_pixels(problem.levels[frames], shift, fit.v).u
-    return Fit(u, fit_frames(columns, shift, u[pixels], core.inside))
+    return fit
+
+
+def _round(problem: Problem, u: Vector) -> Fit:
+    levels, shift = problem.levels, problem.shift
+    return fit_pixels(levels, shift, fit_frames(levels, shift, u, problem.inside))
 
 
 def _moved(problem: Problem, before: Vector, after: Vector) -> float:

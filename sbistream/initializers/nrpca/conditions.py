@@ -7,7 +7,7 @@ So everything here comes from shares, and the square is never built.
 import math
 from dataclasses import dataclass
 
-from sbistream.initializers.nrpca.graphs import Foreground
+from sbistream.initializers.nrpca.graphs import Foreground, background_components, split
 from sbistream.initializers.nrpca.problem import Fit, Problem
 from sbistream.initializers.nrpca.solvers import Solution
 
@@ -44,9 +44,9 @@ class Verdict:
 
     @classmethod
     def on(cls, problem: Problem, solution: Solution, threshold: float) -> "Verdict":
-        foreground = Foreground.of(problem, solution.fit, threshold)
+        foreground, bits = split(problem, solution.fit, threshold)
         constants = kappa_and_c(problem, solution.fit, foreground)
-        return cls(problem, solution, foreground, foreground.components(), *constants)
+        return cls(problem, solution, foreground, background_components(problem, bits), *constants)
 
     @property
     def pixel_share(self) -> float:

@@ -20,15 +20,14 @@ from sbistream.initializers.nrpca.problem import (
 from sbistream.kernel import kernel
 
 Bits = NDArray[np.uint32]
+"""F itself: bit k % 32 of `bits[k // 32, h]` is set where pixel h is foreground in frame k."""
 WORD = 32
 
 
 @dataclass(frozen=True)
 class Foreground:
-    """The set F. All that is not in it is the background set B."""
+    """A summary of the set F. All that is not in F is the background set B."""
 
-    bits: Bits
-    """Bit k % 32 of `bits[k // 32, h]` is set where pixel h is foreground in frame k."""
     per_pixel: Counts
     """Each pixel's degree in F, for pixels outside the problem too."""
     per_frame: Counts
@@ -36,19 +35,6 @@ class Foreground:
     darkest: Counts
     """Each pixel's lowest foreground level, or white."""
     inside: Flags
-
-    @classmethod
-    def of(cls, problem: Problem, fit: Fit, threshold: float) -> "Foreground":
-        """The entries whose residual is above `threshold`."""
-        inside = problem.inside.astype(np.int32)
-        bits, per_frame, darkest = _census(problem.levels, problem.model(fit), inside, np.float32(threshold))
-        return cls(
-            bits, np.bitwise_count(bits).sum(axis=0, dtype=np.int32), per_frame, darkest, problem.inside
-        )
-
-    def components(self) -> int:
-        """The number of connected components of the background graph."""
-        return _components(self.bits, np.flatnonzero(self.inside), np.arange(len(self.per_frame)))
 
     def connectivity_checks(self) -> dict[str, bool]:
         """The paper's three necessary conditions for a connected background, and its sufficient one."""
@@ -61,6 +47,18 @@ class Foreground:
             "proposition_6": every_pixel_shows,
             "theorem_1": every_pixel_shows and bool(degrees.min() == 0),
         }
+
+
+def split(problem: Problem, fit: Fit, threshold: float) -> tuple[Foreground, Bits]:
+    """The entries whose residual is above `threshold`. The bits take an eighth of the window's memory."""
+    inside = problem.inside.astype(np.int32)
+    bits, per_frame, darkest = _census(problem.levels, problem.model(fit), inside, np.float32(threshold))
+    per_pixel = np.bitwise_count(bits).sum(axis=0, dtype=np.int32)
+    return Foreground(per_pixel, per_frame, darkest, problem.inside), bits
+
+
+def background_components(problem: Problem, bits: Bits) -> int:
+    return _components(bits, problem.pixels.copy(), np.arange(problem.frames))
 
 
 @kernel

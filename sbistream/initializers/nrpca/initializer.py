@@ -33,7 +33,7 @@ class Nrpca(Windowed[NrpcaOptions]):
         solution = solve(problem, options.solver, self._warm_start(problem))
         self._last_u = solution.fit.u
         certificate = Certificate.of(window, problem, solution, options)
-        colour = fit_pixels(frames.reshape(len(frames), -1), options.shift, solution.fit.v)
+        colour = fit_pixels(frames.reshape(len(frames), -1), options.shift, solution.fit.v, fraction_bits=0)
         return Estimate(
             to_levels(colour.u, options.shift).reshape(frames.shape[1:]),
             {"certificate": certificate.report, "illumination": colour.v.round(6).tolist()},

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from sbistream.initializers.nrpca.conditions import THEOREM_2_LIMIT, Verdict, kappa_and_c, share_limit
-from sbistream.initializers.nrpca.graphs import WORD, Bits, Foreground
+from sbistream.initializers.nrpca.graphs import WORD, Bits, Foreground, split
 from sbistream.initializers.nrpca.medians import fit_pixels
 from sbistream.initializers.nrpca.problem import Counts, Fit, Flags, Indices, Problem
 from sbistream.initializers.nrpca.solvers import solve
@@ -27,7 +27,7 @@ def certified_region(whole: Verdict, threshold: float) -> Verdict | None:
     for attempt, allowance in enumerate(ALLOWANCES):
         strict = max(threshold - allowance, threshold / 2)
         inside = _choose(whole.problem, fit, strict)
-        if attempt == 0 and 2 * inside.sum() < len(whole.problem.pixels):
+        if attempt == 0 and 2 * inside.sum() < len(whole.problem.pixels) and np.ptp(fit.v):
             inside = max(inside, _choose_in_steady_light(whole.problem, strict), key=np.count_nonzero)
         if inside.sum() < 2:
             return None
@@ -46,25 +46,29 @@ def _choose_in_steady_light(problem: Problem, threshold: float) -> Flags:
 
 def _choose(problem: Problem, fit: Fit, threshold: float) -> Flags:
     """Pixels whose shares of foreground, and whose frames' shares, are all within their own limit."""
-    foreground = Foreground.of(problem, fit, threshold)
+    foreground, bits = split(problem, fit, threshold)
     counts = foreground.per_pixel
     quiet = problem.inside & (counts < THEOREM_2_LIMIT * problem.frames)
     if not quiet.any():
         return quiet
-    chosen, limit = max(
-        _bands(replace(problem, inside=quiet), fit, foreground), key=lambda band: band[0].sum()
-    )
-    busy = np.flatnonzero(chosen & (counts > 0))
-    busy = busy[np.argsort(counts[busy], kind="stable")]
-    size = int(chosen.sum())
+    bands = _bands(replace(problem, inside=quiet), fit, foreground)
+    return max((_pack(within, limit, foreground, bits) for within, limit in bands), key=np.count_nonzero)
+
+
+def _pack(within: Flags, limit: float, foreground: Foreground, bits: Bits) -> Flags:
+    """As many of the pixels `within` as leave each frame's share of foreground under `limit`."""
+    busy = np.flatnonzero(within & (foreground.per_pixel > 0))
+    busy = busy[np.argsort(foreground.per_pixel[busy], kind="stable")]
+    size = int(within.sum())
     still = size - len(busy)
     # A frame's room grows with the region, so go down from the largest conceivable size to one that fits.
     while True:
         room = math.ceil(limit * size) - 1
-        admitted = _admit(foreground.bits, busy, np.full(problem.frames, room, np.int32))
+        admitted = _admit(bits, busy, np.full(len(foreground.per_frame), room, np.int32))
         size = still + int(admitted.sum())
         if room < limit * size:
-            chosen[busy[~admitted]] = False
+            chosen = within.copy()
+            chosen[busy] = admitted
             return chosen
 
 
@@ -83,7 +87,7 @@ def _bands(quiet: Problem, fit: Fit, foreground: Foreground) -> Iterator[tuple[F
 
 @kernel
 def _admit(bits: Bits, candidates: Indices, room: Counts) -> Flags:
-    """Take each candidate in turn if every frame in which it is foreground still has `room`."""
+    """Take each pixel in turn if all its foreground frames still have `room`."""
     admitted = np.zeros(len(candidates), np.bool_)
     full = np.zeros(len(bits), np.uint32)
     for k in range(len(room)):

@@ -4,11 +4,12 @@ The paper gives no batch. Here a step reads one frame for u's gradient and one p
 account: a step costs O(pixels + frames), and the start grows to the data's size within its 5,000 steps.
 """
 
+from collections import deque
 from collections.abc import Iterator
 
 import numpy as np
 
-from sbistream.initializers.nrpca.problem import Fit, Indices, Levels, Problem, Singles
+from sbistream.initializers.nrpca.problem import WHITE, Fit, Indices, Levels, Problem, Singles
 from sbistream.kernel import inlined, kernel
 
 LEARNING_RATE = 1e-4
@@ -18,6 +19,11 @@ BALANCE = 1.0
 STEPS = 5000
 FINEST_STEP = 0.002
 """Grey levels. A constant rate only comes near the minimum, so it is halved until a step is this small."""
+
+
+def anneal(problem: Problem, start: Fit | None) -> Iterator[Fit]:
+    """Only the last fit of `descend`: the earlier ones still shake with the noise of their steps."""
+    yield from deque(descend(problem, start), maxlen=1)
 
 
 def descend(problem: Problem, start: Fit | None) -> Iterator[Fit]:
@@ -31,7 +37,7 @@ def descend(problem: Problem, start: Fit | None) -> Iterator[Fit]:
     pixels, frames = (np.stack([part, 0 * part]).astype(np.float32) for part in (u, v))
     shares = (problem.inside / len(problem.pixels)).astype(np.float32)
     rate = LEARNING_RATE
-    while rate * (problem.shift + 255) > FINEST_STEP:
+    while rate * (problem.shift + WHITE) > FINEST_STEP:
         draws = np.stack([_draw(random, np.arange(problem.frames)), _draw(random, problem.pixels)], axis=1)
         _steps(problem.levels, np.float32(problem.shift), shares, pixels, frames, draws, np.float32(rate))
         u, v = (np.maximum(part[0].astype(np.float64), 1e-9) for part in (pixels, frames))

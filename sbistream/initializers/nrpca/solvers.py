@@ -8,12 +8,12 @@ import numpy as np
 from sbistream.initializers.nrpca.alternation import alternate
 from sbistream.initializers.nrpca.options import SolverName
 from sbistream.initializers.nrpca.problem import Fit, Problem
-from sbistream.initializers.nrpca.sgd import descend
+from sbistream.initializers.nrpca.sgd import anneal
 from sbistream.initializers.nrpca.stationarity import TOLERANCE, Stationarity, stationarity
 
 SOLVERS: dict[SolverName, Callable[[Problem, Fit | None], Iterator[Fit]]] = {
     "medians": alternate,
-    "sgd": descend,
+    "sgd": anneal,
 }
 
 
@@ -25,10 +25,9 @@ class Solution(NamedTuple):
 def solve(problem: Problem, solver: SolverName = "medians", start: Fit | None = None) -> Solution:
     """The solver's first stationary fit, or its last if it finds none."""
     for fit in SOLVERS[solver](problem, start):
-        solution = Solution(fit, stationarity(problem, fit))
-        if solution.stationarity.holds:
-            break
-    return solution
+        if (tested := stationarity(problem, fit, patient=False)).holds:
+            return Solution(fit, tested)
+    return Solution(fit, stationarity(problem, fit))
 
 
 def random_start(problem: Problem, seed: int) -> Fit:

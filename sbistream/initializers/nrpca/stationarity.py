@@ -8,6 +8,7 @@ frames apart would pass the points at which alternation stalls. The test builds 
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sbistream.initializers.nrpca.problem import TILE, Fit, Levels, Model, Problem, Singles, Vector, residual
 from sbistream.kernel import kernel
@@ -16,8 +17,10 @@ TOLERANCE = 1.0
 """Grey levels within which a residual counts as zero: the step of 8-bit data."""
 FLAT = 0.005
 """The largest sum that counts as zero, as a share of what it would be if all its signs agreed."""
-JOINT_PASSES = 3
-"""Passes that correct both a and b, which is quicker. Later ones take turns, which is sure to converge."""
+BOLD_PASSES = 8
+"""Passes that move a and b together, a by Newton's step. Later ones take turns, which is sure to converge."""
+BOLDEST = 4
+"""How many times longer than the safe step Newton's may be."""
 PATIENCE = 8
 """Passes within which the slope must fall by a tenth for the search to go on."""
 TILE_WEIGHT = 2**30 // TILE
@@ -34,38 +37,61 @@ class Stationarity(NamedTuple):
         return self.slope <= FLAT
 
 
-def stationarity(problem: Problem, fit: Fit) -> Stationarity:
-    model = problem.model(fit)
-    u = fit.u * problem.inside
+def stationarity(problem: Problem, fit: Fit, patient: bool = True) -> Stationarity:
+    """Unless `patient`, the search for s gives up early, for a solver that can still improve the fit."""
+    model, u = problem.model(fit), fit.u * problem.inside
     u_weights, v_weights = (u * (TILE_WEIGHT / u.max())).astype(np.float32), fit.v.astype(np.float32)
+    pixel_scale = problem.inside / np.float32(fit.v.sum())
+    frame_scale = 1 / u_weights.sum(dtype=np.float64)
     a, b = np.zeros(len(u), np.float32), np.zeros(problem.frames, np.float32)
-    slopes: list[float] = []
-    while True:
+
+    def measure() -> tuple[_Side, _Side]:
         by_pixel, by_frame = _pulls(problem.levels, model, u_weights, v_weights, a, b)
-        pixel_pull, pixel_slack = by_pixel * problem.inside / np.float32(fit.v.sum())
-        frame_pull, frame_slack = by_frame / u_weights.sum(dtype=np.float64)
-        pulls = np.abs(pixel_pull), np.abs(frame_pull)
-        if (
-            not slopes
-            and (least := max((pulls[0] - pixel_slack).max(), (pulls[1] - frame_slack).max())) > FLAT
-        ):
-            return Stationarity(float(least), frame_pull)
-        slopes.append(float(min([max(pulls[0].max(), pulls[1].max()), *slopes[-1:]])))
-        if slopes[-1] <= FLAT or (len(slopes) > PATIENCE and slopes[-1] > 0.9 * slopes[-1 - PATIENCE]):
-            return Stationarity(slopes[-1], -b.astype(np.float64))
-        together = len(slopes) <= JOINT_PASSES
-        if together or len(slopes) % 2:
-            a -= pixel_pull / np.maximum(pixel_slack, FLAT)
-        if together or not len(slopes) % 2:
-            shared = frame_pull.sum() / max(frame_slack.sum(), FLAT) if together else 0
-            b -= frame_pull / np.maximum(frame_slack, FLAT) - shared
+        return _Side(*by_pixel * pixel_scale), _Side(*by_frame * frame_scale)
+
+    pixels, frames = first = measure()
+    if (least := max(float((np.abs(side.pull) - side.slack).max()) for side in first)) > FLAT:
+        return Stationarity(least, frames.pull.astype(np.float64))
+    slopes = [max(pixels.steepest, frames.steepest)]
+    while slopes[-1] > FLAT and not (_stuck(slopes) if patient else len(slopes) > BOLD_PASSES):
+        if len(slopes) <= BOLD_PASSES:
+            a -= pixels.step(np.maximum(pixels.slack, first[0].slack / BOLDEST))
+            # The step of a has already met the pull that all frames share.
+            b -= frames.step(first[1].slack) - frames.pull.sum() / max(first[1].slack.sum(), FLAT)
+        elif len(slopes) % 2:
+            a -= pixels.step(first[0].slack)
+        else:
+            b -= frames.step(first[1].slack)
+        pixels, frames = measure()
+        slopes.append(min(max(pixels.steepest, frames.steepest), slopes[-1]))
+    return Stationarity(slopes[-1], -b.astype(np.float64))
+
+
+class _Side(NamedTuple):
+    """For each pixel, or each frame, as shares of its whole weight."""
+
+    pull: NDArray[np.floating]
+    """The weighted sum of s."""
+    slack: NDArray[np.floating]
+    """The weight of the entries whose s is strictly between −1 and 1."""
+
+    @property
+    def steepest(self) -> float:
+        return float(np.abs(self.pull).max())
+
+    def step(self, slack: NDArray[np.floating]) -> NDArray[np.floating]:
+        return np.asarray(self.pull / np.maximum(slack, FLAT / BOLDEST))
+
+
+def _stuck(slopes: list[float]) -> bool:
+    return len(slopes) > BOLD_PASSES + PATIENCE and slopes[-1] > 0.9 * slopes[-1 - PATIENCE]
 
 
 @kernel
 def _pulls(
     levels: Levels, model: Model, u: Singles, v: Singles, a: Singles, b: Singles
 ) -> tuple[Singles, Vector]:
-    """For each pixel and each frame: the weighted sum of s, and the weight of its zero residuals.
+    """The pull and slack of each pixel and each frame, when s is clip(a + b) on the zero residuals.
 
     Sums along a row are taken in integers, which the compiler may reorder into SIMD lanes.
     """
@@ -80,12 +106,13 @@ def _pulls(
             frame_pull, frame_slack = np.int32(0), np.int32(0)
             for x in range(len(row)):
                 r = residual(row[x], scene[x], gain, offset)
-                free = one if abs(r) <= np.float32(TOLERANCE) else zero
-                s = min(max(a_tile[x] + b_k, -one), one) if free else np.copysign(one, r)
+                r, chosen, u_h = r / np.float32(TOLERANCE), a_tile[x] + b_k, u_tile[x]
+                wanted = chosen if abs(r) <= one else r
+                s, free = min(one, max(-one, wanted)), abs(wanted) < one
                 pull[x] += s * v_k
-                slack[x] += free * v_k
-                frame_pull = np.int32(frame_pull + np.int32(s * u_tile[x]))
-                frame_slack = np.int32(frame_slack + np.int32(free * u_tile[x]))
+                slack[x] += v_k if free else zero
+                frame_pull = np.int32(frame_pull + np.int32(s * u_h))
+                frame_slack = np.int32(frame_slack + np.int32(u_h if free else zero))
             by_frame[0, k] += frame_pull
             by_frame[1, k] += frame_slack
     return by_pixel, by_frame
