@@ -65,9 +65,10 @@ def gather(frames: Iterable[Frame], settings: Settings) -> Window:
     numbers: list[int] = []
     stride, size, shape = 1, None, (0, 0)
     for position, frame in enumerate(frames):
-        size = size or frame.size
-        if frame.size != size:
-            raise InputError(f"frame {frame.number} is {_text(frame.size)}, but the first is {_text(size)}")
+        size = size or frame.source_size
+        if frame.source_size != size:
+            found = _text(frame.source_size)
+            raise InputError(f"frame {frame.number} is {found}, but the first is {_text(size)}")
         if position % stride:
             continue
         grey = luminance(frame.reduced(settings.max_width).bgr())
@@ -77,9 +78,9 @@ def gather(frames: Iterable[Frame], settings: Settings) -> Window:
         if len(held) > settings.max_window_bytes and len(numbers) > 1:
             _keep_every_other(held, grey.size)
             numbers, stride = numbers[::2], 2 * stride
-    if not numbers:
+    if size is None:
         raise InputError("there are no frames")
-    return Window(np.frombuffer(held, np.uint8).reshape(-1, *shape), shape[::-1], numbers, stride)
+    return Window(np.frombuffer(held, np.uint8).reshape(-1, *shape), size, numbers, stride)
 
 
 def _keep_every_other(held: bytearray, step: int) -> None:

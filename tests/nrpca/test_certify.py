@@ -92,6 +92,14 @@ def test_rescaling_makes_pixels_equal_frames():
     assert found.region.shape == (60, 80)
 
 
+def test_a_reduced_clip_is_reported_in_the_sources_pixels():
+    clip = with_a_pixel_covered(100, 9).repeat(3, axis=1).repeat(3, axis=2)
+    found = certify(clip, max_width=40)
+    assert found.report["width"] == 40 and found.report["blame"]["worst_pixel"]["x"] == 34
+    assert np.array_equal(found.region == 0, clip[0] != clip[-1])
+    assert certify(clip, max_width=40, region=found.region).certified
+
+
 def test_the_window_is_never_copied():
     clip = like_the_papers(1000, 100, 200)
     clip[::3, :20] = 0

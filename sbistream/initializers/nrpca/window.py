@@ -25,7 +25,7 @@ class Window:
     grey: NDArray[np.uint8]
     """TxHxW, C-contiguous."""
     size: Size
-    """Of the pictures that came in, which `grey` is smaller than once it is rescaled."""
+    """Of the pictures that came in, which `grey` is smaller than if they were reduced."""
     numbers: Sequence[int]
     stride: int = 1
     """One frame in this many was kept."""
@@ -40,10 +40,11 @@ class Window:
 
     def squared(self, options: NrpcaOptions) -> "Window":
         """Reduced to about as many pixels as frames (the paper's Remark 1), unless X is to be repeated."""
-        factor = math.sqrt(len(self.grey) / math.prod(self.size))
+        frames, *sides = self.grey.shape
+        factor = math.sqrt(frames / math.prod(sides))
         if options.square == "repeat" or factor >= 1:
             return self
-        width, height = (max(round(factor * side), 1) for side in self.size)
+        height, width = (max(round(factor * side), 1) for side in sides)
         return replace(self, grey=np.stack([resize(each, (width, height)) for each in self.grey]))
 
     def position(self, pixel: int) -> tuple[int, int]:
