@@ -28,7 +28,7 @@ TILE_WEIGHT = 2**30 // TILE
 
 class Stationarity(NamedTuple):
     slope: float
-    """The steepest pixel or frame under the best s found, from 0 to 1."""
+    """The steepest pixel or frame under the best s found, from 0 to 1, or a bound that no s gets under."""
     downhill: Vector
     """Where the test fails, the way that each frame's v should go."""
 
