@@ -1,22 +1,118 @@
-"""The chosen looks as one picture."""
+"""The chosen looks as one picture, each averaged with the other looks wherever they agree with it."""
 
+import cv2
 import numpy as np
+from numpy.typing import NDArray
 
+from sbistream.arrays import Image
+from sbistream.initializers.patchwork.candidates import Candidates
+from sbistream.initializers.patchwork.exposure import CLIPPED
+from sbistream.initializers.patchwork.gathering import Gathering
+from sbistream.initializers.patchwork.grid import CELLS, SPAN, Sketches, colour_gap
+from sbistream.initializers.patchwork.looks import Looks
 from sbistream.kernel import kernel
 
+AGREE = 38.0, 3.0
+"""Levels, and multiples of the noise, beyond which a look has no say in a cell."""
+LOCAL_EXPOSURE = 1.04
+"""The factor by which a part of the picture may keep the exposure at which it was seen."""
+EXPOSURE_BLUR = 2.0
+"""Blocks."""
+SCATTER = 3.0
+"""Levels within which looks are averaged. Beyond it they pull only as hard as in a median."""
+ROUNDS = 3
 
-def blend(looks, grid, chosen):
-    image = np.empty((grid.rows * grid.side, grid.columns * grid.side * 3), np.uint8)
-    _paint(looks, chosen, image)
-    return np.ascontiguousarray(image.reshape(len(image), -1, 3)[: grid.size[1], : grid.size[0]])
+Floats = NDArray[np.float32]
+
+
+def blend(gathering: Gathering, candidates: Candidates, labels: NDArray[np.intp]) -> Image:
+    looks, grid, scale = gathering.looks, gathering.grid, gathering.scale
+    picked = np.arange(grid.blocks), labels
+    chosen = candidates.slots[picked]
+    # However long an object stayed, it must not outvote the scene where their colours are close.
+    weights = np.minimum(looks.weights, candidates.weights[picked][:, None])
+    shares = np.zeros((*weights.shape, CELLS, CELLS), np.float32)
+    _share_out(looks, chosen, weights, scale.levels(*AGREE), shares)
+    _favour_the_middle(looks.sketches, scale.levels(SCATTER), shares)
+    image = np.empty((grid.rows * grid.side, grid.columns * grid.side, 3), np.uint8)
+    _paint(looks, shares, _exposure(gathering, chosen), image.reshape(len(image), -1))
+    return np.ascontiguousarray(image[: grid.size[1], : grid.size[0]])
+
+
+def _exposure(gathering: Gathering, chosen: NDArray[np.intp]) -> Floats:
+    """The gain for each block. Rarely seen blocks count most: they were seen when the scene was emptiest."""
+    looks, grid = gathering.looks, gathering.grid
+    picked = np.arange(grid.blocks), chosen
+    gains = looks.gains[picked]
+    overall = np.average(gains, axis=0, weights=1 / looks.seen[picked])
+    local = cv2.GaussianBlur(gains.reshape(grid.rows, grid.columns, 3), (0, 0), EXPOSURE_BLUR).reshape(-1, 3)
+    return np.asarray(np.clip(local, overall / LOCAL_EXPOSURE, overall * LOCAL_EXPOSURE), np.float32)
 
 
 @kernel
-def _paint(looks, chosen, image):
-    side = looks.sums.shape[2]
-    columns = image.shape[1] // (3 * side)
+def _share_out(
+    looks: Looks, chosen: NDArray[np.intp], weights: Floats, tolerance: float, shares: Floats
+) -> None:
+    """Each look's weight in each cell, which falls with its distance from the chosen over the 3x3 cells there."""
+    squares = np.empty(SPAN * SPAN, np.float32)
     for block in range(len(chosen)):
-        top, left = block // columns * side, block % columns * side * 3
-        for y in range(side):
-            for x in range(3 * side):
-                image[top + y, left + x] = looks.sums[chosen[block], block, y, x] / looks.samples[block, chosen[block]] + 0.5
+        for slot in range(weights.shape[1]):
+            if not weights[block, slot]:
+                break
+            a, b = looks.sketches[chosen[block], block], looks.sketches[slot, block]
+            for cell in range(SPAN * SPAN):
+                squares[cell] = (colour_gap(a, cell, b, cell) / tolerance) ** 2
+            for y in range(CELLS):
+                for x in range(CELLS):
+                    total = 0.0
+                    for near in range(9):
+                        total += squares[(y + near // 3) * SPAN + x + near % 3]
+                    shares[block, slot, y, x] = weights[block, slot] * max(1 - total / 9, 0.0) ** 2
+
+
+@kernel
+def _favour_the_middle(sketches: Sketches, scatter: float, shares: Floats) -> None:
+    """Reweight each cell's looks from their mean towards their median, as shadows only ever darken."""
+    first, greens = np.zeros(shares.shape[1], np.float32), np.zeros(shares.shape[1], np.float32)
+    for block in range(len(shares)):
+        for place in range(CELLS * CELLS):
+            y, x, used = place // CELLS, place % CELLS, 0
+            for slot in range(shares.shape[1]):
+                first[slot] = shares[block, slot, y, x]
+                if first[slot]:
+                    greens[slot], used = sketches[slot, block, ((y + 1) * SPAN + x + 1) * 3 + 1], slot + 1
+            for _ in range(ROUNDS if used > 1 else 0):
+                moment = total = 0.0
+                for slot in range(used):
+                    moment += shares[block, slot, y, x] * greens[slot]
+                    total += shares[block, slot, y, x]
+                for slot in range(used):
+                    apart = greens[slot] - moment / total
+                    shares[block, slot, y, x] = first[slot] / np.sqrt(apart * apart + scatter * scatter)
+
+
+@kernel
+def _paint(looks: Looks, shares: Floats, exposure: Floats, image: NDArray[np.uint8]) -> None:
+    """`image` is H x (W * 3). Each pixel is the mean of the looks by their shares, brought to one exposure."""
+    side = int(np.sqrt(looks.sums.shape[2] // 3))
+    cell, columns = side // CELLS, image.shape[1] // (3 * side)
+    mean = np.zeros((cell, 3 * cell), np.float32)
+    for block in range(len(shares)):
+        for place in range(CELLS * CELLS):
+            row, column, total = place // CELLS, place % CELLS, 0.0
+            top, left = row * cell, column * cell * 3
+            for slot in range(shares.shape[1]):
+                share = shares[block, slot, row, column]
+                total += share
+                for channel in range(3 if share else 0):
+                    gain = exposure[block, channel] / looks.gains[block, slot, channel]
+                    each = 1 / looks.samples[block, slot]
+                    for y in range(cell):
+                        for x in range(channel, 3 * cell, 3):
+                            value = looks.sums[slot, block, (top + y) * 3 * side + left + x] * each
+                            mean[y, x] += share * (value * gain if value < CLIPPED else value)
+            top, left = top + block // columns * side, left + block % columns * side * 3
+            for y in range(cell):
+                for x in range(3 * cell):
+                    image[top + y, left + x] = min(mean[y, x] / total + 0.5, 255)
+                    mean[y, x] = 0

@@ -1,106 +1,113 @@
-"""Which look of each block is the background."""
+"""One candidate for each block, such that they are believable alone and fit together."""
 
 import numpy as np
+from numpy.typing import NDArray
 
-from sbistream.initializers.patchwork.grid import CELLS, CHANNELS, SPAN
-from sbistream.kernel import inlined, kernel
+from sbistream.initializers.patchwork.candidates import Candidates
+from sbistream.initializers.patchwork.contours import occlusions
+from sbistream.initializers.patchwork.gathering import Scale
+from sbistream.initializers.patchwork.grid import CELLS, SPAN, VALUES, Sketches
+from sbistream.kernel import kernel
 
-CANDIDATES = 8
-CONTOUR = 2.0
-SEAM = 0.3
+HALF_CREDIBLE = 2.0
+"""The weight, in still frames, at which a candidate is half believed to be more than something passing."""
+MAJORITY = 0.1
+"""Cost per e-fold of weight beyond that. It is small because a person may sit for most of the input."""
+OCCLUSION = 10.0
+"""Cost of an outline across a block. An object's rim has to outweigh the majority of its whole inside."""
+TURNS = 4
+"""Periods shared by two candidates at which an outline counts half."""
+SEAM = 0.5
+"""Cost per level of mismatch where neighbours overlap."""
 SEAM_FREE = 3.0
-SWEEPS = 12
+"""Levels of mismatch that cost nothing."""
+APART_IN_TIME = 0.4
+"""Cost of neighbours that were never seen together."""
+SWEEPS = 8
+OVERLAP = SPAN - CELLS
+
+Costs = NDArray[np.float32]
 
 
-def choose(looks, grid):
-    weights = looks.stillness + np.float32(0.02) * looks.seen.astype(np.float32)
-    slots = np.argsort(-weights, axis=1, kind="stable")[:, :CANDIDATES]
-    blocks = np.arange(len(slots))
-    weights = weights[blocks[:, None], slots]
-    counts = np.count_nonzero(weights, axis=1)
-    sketches = looks.sketches[blocks[:, None], slots].reshape(len(slots), -1, SPAN, SPAN, CHANNELS)
-    shares = weights / weights.sum(axis=1, keepdims=True)
-    costs = -np.log(shares + 1e-9) + CONTOUR * _contours(sketches, counts).max(axis=2)
-    labels = _propagate(costs.astype(np.float32), _seams(sketches, counts, grid.columns), counts, grid.columns)
-    return slots[blocks, labels]
+def choose(candidates: Candidates, columns: int, scale: Scale) -> NDArray[np.intp]:
+    """The index of each block's background among its candidates."""
+    seams = _seam_costs(candidates, columns, scale)
+    return least_cost_labels(_own_costs(candidates, scale), seams, candidates.counts, columns)
 
 
-@inlined
-def _gap(a, ay, ax, b, by, bx):
-    gap = 0
-    for c in range(3):
-        gap = max(gap, abs(np.int32(a[ay, ax, c]) - np.int32(b[by, bx, c])))
-    return gap
+def _own_costs(candidates: Candidates, scale: Scale) -> Costs:
+    weights, periods = np.maximum(candidates.weights, 1e-6), candidates.periods
+    # Looks that keep taking turns are a restless background, such as a branch's shadow, and not a visitor.
+    turns = np.bitwise_count(periods[:, :, None] & periods[:, None]) / np.float32(TURNS)
+    outline = (occlusions(candidates, scale) / (1 + turns * turns)).max(axis=2)
+    doubt = np.log1p(HALF_CREDIBLE / weights) - MAJORITY * np.log(weights)
+    return np.asarray(OCCLUSION * outline + doubt, np.float32)
 
 
-@kernel
-def _contours(sketches, counts):
-    evidence = np.zeros((len(counts), sketches.shape[1], sketches.shape[1]), np.float32)
-    differs = np.empty((SPAN, SPAN), np.float32)
-    for block in range(len(counts)):
-        for i in range(counts[block]):
-            for j in range(i):
-                a, b = sketches[block, i], sketches[block, j]
-                for y in range(SPAN):
-                    for x in range(SPAN):
-                        differs[y, x] = min(max((_gap(a, y, x, b, y, x) - 8) / 16, 0), 1)
-                total = 0.0
-                for y in range(SPAN):
-                    for x in range(SPAN):
-                        for v, u in ((y + 1, x), (y, x + 1)):
-                            if v < SPAN and u < SPAN and differs[y, x] != differs[v, u]:
-                                ea, eb = _gap(a, y, x, a, v, u), _gap(b, y, x, b, v, u)
-                                total += abs(differs[y, x] - differs[v, u]) * (ea - eb) / (ea + eb + 8)
-                evidence[block, i, j] = total / SPAN
-                evidence[block, j, i] = -total / SPAN
-    return evidence
-
-
-@kernel
-def _seams(sketches, counts, columns):
-    seams = np.zeros((len(counts), 2, sketches.shape[1], sketches.shape[1]), np.float32)
-    for block in range(len(counts)):
-        for down in range(2):
-            other = block + (columns if down else 1)
-            if other >= len(counts) or (not down and other % columns == 0):
-                continue
-            dy, dx = CELLS * down, CELLS * (1 - down)
-            for i in range(counts[block]):
-                for j in range(counts[other]):
-                    total = 0
-                    for y in range(SPAN - dy):
-                        for x in range(SPAN - dx):
-                            for c in range(3):
-                                gap = np.int32(sketches[block, i, y + dy, x + dx, c]) - np.int32(sketches[other, j, y, x, c])
-                                total += gap * gap
-                    seams[block, down, i, j] = SEAM * max(np.sqrt(total / (SPAN * 6)) - SEAM_FREE, 0)
+def _seam_costs(candidates: Candidates, columns: int, scale: Scale) -> Costs:
+    """Direction (right, down) x block x its candidate x the neighbour's candidate."""
+    blocks, most = candidates.weights.shape
+    seams = np.zeros((2, blocks, most, most), np.float32)
+    sketches = candidates.sketches[..., :VALUES].reshape(blocks, most, SPAN, SPAN, 3)
+    for costs, step, facing in zip(seams, (1, columns), (sketches.swapaxes(2, 3), sketches), strict=True):
+        near, far = (
+            part.reshape(blocks, most, -1).copy() for part in (facing[:, :, CELLS:], facing[:, :, :OVERLAP])
+        )
+        _mismatch(near, far, candidates.counts, step, costs)
+        costs[:] = np.maximum(costs / scale.light - SEAM_FREE, 0) * SEAM
+        mine, theirs = candidates.periods[:-step, :, None], candidates.periods[step:, None]
+        either = np.maximum(np.bitwise_count(mine | theirs), 1, dtype=np.float32)
+        costs[:-step] += APART_IN_TIME * np.bitwise_count(mine ^ theirs) / either
+    seams[0, columns - 1 :: columns] = 0
     return seams
 
 
 @kernel
-def _propagate(costs, seams, counts, columns):
-    blocks, most = costs.shape
-    inbox = np.zeros((blocks, 2, 2, most), np.float32)
-    belief = np.empty(most, np.float32)
-    labels = np.zeros(blocks, np.int64)
-    for sweep in range(2 * SWEEPS):
-        back = sweep % 2
-        for step in range(blocks):
-            block = blocks - 1 - step if back else step
-            best = 0
-            for i in range(counts[block]):
-                belief[i] = costs[block, i] + inbox[block, 0, 0, i] + inbox[block, 0, 1, i] + inbox[block, 1, 0, i] + inbox[block, 1, 1, i]
-                if belief[i] < belief[best]:
-                    best = i
-            labels[block] = best
-            for down in range(2):
-                other = block + (columns if down else 1) * (1 - 2 * back)
-                if not 0 <= other < blocks:
-                    continue
-                for j in range(counts[other]):
-                    least = np.inf
-                    for i in range(counts[block]):
-                        seam = seams[other, down, j, i] if back else seams[block, down, i, j]
-                        least = min(least, (belief[i] - belief[best]) / 2 - inbox[block, 1 - back, down, i] + seam)
-                    inbox[other, back, down, j] = least
+def _mismatch(near: Sketches, far: Sketches, counts: NDArray[np.intp], step: int, rms: Costs) -> None:
+    """Between the strip of each block that faces the block `step` on, and the strip that faces back."""
+    for block in range(len(counts) - step):
+        for i in range(counts[block]):
+            for j in range(counts[block + step]):
+                total = 0
+                for k in range(OVERLAP * SPAN * 3):
+                    difference = np.int64(near[block, i, k]) - np.int64(far[block + step, j, k])
+                    total += int(difference * difference)
+                rms[block, i, j] = np.sqrt(total / (OVERLAP * SPAN * 3))
+
+
+def least_cost_labels(own: Costs, seams: Costs, counts: NDArray[np.intp], columns: int) -> NDArray[np.intp]:
+    """Min-sum belief propagation in its sequential, tree-reweighted form, which does not oscillate."""
+    inbox = np.zeros((2, 2, *own.shape), np.float32)  # from before or after; sideways or vertical
+    labels = np.zeros(len(own), np.intp)
+    back = np.zeros_like(seams)
+    back[0, 1:], back[1, columns:] = seams[0, :-1].swapaxes(1, 2), seams[1, :-columns].swapaxes(1, 2)
+    for _ in range(SWEEPS):
+        _sweep(own, seams, counts, columns, inbox, labels)
+        _sweep(own, back, counts, -columns, inbox, labels)
     return labels
+
+
+@kernel
+def _sweep(
+    own: Costs, seams: Costs, counts: NDArray[np.intp], row: int, inbox: Costs, labels: NDArray[np.intp]
+) -> None:
+    """Visit the blocks in order, or in reverse if `row` is negative, and tell the neighbours yet to come."""
+    blocks, reverse = len(own), int(row < 0)
+    belief = np.empty(own.shape[1], np.float32)
+    for visit in range(blocks):
+        block, best = blocks - 1 - visit if reverse else visit, 0
+        for i in range(counts[block]):
+            belief[i] = own[block, i]
+            for side in range(2):
+                belief[i] += inbox[side, 0, block, i] + inbox[side, 1, block, i]
+            if belief[i] < belief[best]:
+                best = i
+        labels[block] = best
+        for vertical in range(2):
+            other = block + (row if vertical else 1 - 2 * reverse)
+            for j in range(counts[other] if 0 <= other < blocks else 0):
+                least = np.inf
+                for i in range(counts[block]):
+                    mine = (belief[i] - belief[best]) / 2 - inbox[1 - reverse, vertical, block, i]
+                    least = min(least, mine + seams[vertical, block, i, j])
+                inbox[reverse, vertical, other, j] = least

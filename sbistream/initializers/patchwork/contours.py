@@ -1,0 +1,81 @@
+"""Which of two candidates is in front: where they stop agreeing, the object has an edge and the scene goes on."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sbistream.initializers.patchwork.candidates import Candidates
+from sbistream.initializers.patchwork.gathering import Scale
+from sbistream.initializers.patchwork.grid import SPAN, Sketches, colour_gap
+from sbistream.kernel import kernel
+
+AGREE = 1.0, 0.5
+"""Levels, and multiples of the noise, within which two black cells agree."""
+AGREE_SHARE = 0.05
+"""What a cell's brightness adds to that. Dark things often match by chance, so they must match closely."""
+EDGE = 8.0
+"""Levels from which a difference starts to count as an object, and a step as an edge."""
+REACH = 2
+"""Cells across which an edge is measured, as it may be blurred or fall inside a cell."""
+CELLS = SPAN * SPAN
+CROSSINGS = np.array(
+    [
+        (y * SPAN + x, (y + dy) * SPAN + x + dx)
+        for y in range(SPAN)
+        for x in range(SPAN)
+        for dy, dx in ((0, REACH), (REACH, 0), (0, -REACH), (-REACH, 0))
+        if 0 <= y + dy < SPAN and 0 <= x + dx < SPAN
+    ]
+)
+
+
+def occlusions(candidates: Candidates, scale: Scale) -> NDArray[np.float32]:
+    """Block x candidate x candidate, antisymmetric: about 1 where the first's outline crosses the second."""
+    blocks, most = candidates.weights.shape
+    evidence = np.zeros((blocks, most, most), np.float32)
+    _occlusions(candidates.sketches, candidates.counts, scale.levels(*AGREE), scale.levels(EDGE), evidence)
+    return evidence
+
+
+@kernel
+def _occlusions(
+    sketches: Sketches, counts: NDArray[np.intp], near: float, edge: float, evidence: NDArray[np.float32]
+) -> None:
+    agree, differ = np.empty(CELLS), np.empty(CELLS)
+    for block in range(len(counts)):
+        for i in range(counts[block]):
+            for j in range(i):
+                a, b = sketches[block, i], sketches[block, j]
+                agreeing = roughly = 0.0
+                for cell in range(CELLS):
+                    apart = colour_gap(a, cell, b, cell)
+                    green = cell * 3 + 1
+                    tolerances = apart / (near + AGREE_SHARE * min(a[green], b[green]))
+                    agree[cell] = _ramp(2 - tolerances)
+                    differ[cell] = _ramp((apart - edge) / (2 * edge))
+                    agreeing += agree[cell]
+                    roughly += _ramp(4 - tolerances)
+                if agreeing:
+                    # Beside a real outline cells agree well or not at all; near misses betray chance.
+                    trust = agreeing / (roughly + 2)
+                    evidence[block, i, j] = trust * _edge_balance(a, b, agree, differ, edge)
+                    evidence[block, j, i] = -evidence[block, i, j]
+
+
+@kernel
+def _edge_balance(
+    a: Sketches, b: Sketches, agree: NDArray[np.float64], differ: NDArray[np.float64], edge: float
+) -> float:
+    """How much more of an edge `a` has than `b`, on the way from cells that agree to cells that differ."""
+    balance = 0.0
+    for crossing in range(len(CROSSINGS)):
+        outside, inside = CROSSINGS[crossing, 0], CROSSINGS[crossing, 1]
+        rim = agree[outside] * differ[inside]
+        if rim:
+            step_a, step_b = colour_gap(a, outside, a, inside), colour_gap(b, outside, b, inside)
+            balance += rim * (step_a - step_b) / (step_a + step_b + edge)
+    return balance / SPAN
+
+
+@kernel
+def _ramp(value: float) -> float:
+    return min(max(value, 0.0), 1.0)

@@ -1,0 +1,92 @@
+"""The work that patchwork does for each frame."""
+
+from collections import deque
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from sbistream.arrays import Image
+from sbistream.initializers.patchwork.exposure import measure_gain, remove_gain
+from sbistream.initializers.patchwork.grid import SKETCH, VALUES, Grid, Sketches
+from sbistream.initializers.patchwork.looks import credit, match, no_looks, sample
+from sbistream.kernel import kernel
+from sbistream.simd import LANES, distance, load, total, widen
+
+WELL_LIT = 160
+"""The level that a well-lit scene's bright parts reach. In a dimmer one all thresholds shrink in proportion."""
+DIMMEST = 0.25
+NOISIEST = 6.0
+"""Levels. A sketch that changes by more between frames shows motion, whatever the rest of the frame does."""
+NOISE_MEMORY = 32
+"""Frames."""
+SAME_LOOK = 2.5, 1.5
+"""Levels, and multiples of the noise, within which a block has the same look."""
+HALF_STILL = 2.0
+"""Levels of change between frames at which a frame counts half."""
+NOISE_DISCOUNT = 0.5
+"""Share of the noise that is not held against a frame's stillness."""
+
+
+class Scale(NamedTuple):
+    """What a difference between sketches is measured against."""
+
+    light: float
+    noise: float
+
+    def levels(self, fixed: float, noises: float = 0.0) -> float:
+        return fixed * self.light + noises * self.noise
+
+
+class Gathering:
+    def __init__(self, grid: Grid, max_bytes: int) -> None:
+        self.grid = grid
+        self.looks = no_looks(grid, max_bytes)
+        self.frames = 0
+        self.scale = Scale(DIMMEST, 0.0)
+        self._gain = np.ones(3, np.float32)
+        self._before, self._now = np.zeros((2, grid.blocks, SKETCH), np.uint8)
+        self._motion: NDArray[np.float32] | None = None
+        self._noises: deque[float] = deque(maxlen=NOISE_MEMORY)
+
+    def add(self, image: Image) -> None:
+        padded = self.grid.padded(image)
+        self._before, self._now = self._now, self._before
+        self.grid.sketch(padded, self._now)
+        self._gain = measure_gain(self.looks, self._now, self._gain)
+        remove_gain(self._now, self._gain)
+        light = min(_quantile(self._now[:, 1], 0.95) / WELL_LIT, 1.0)
+        self.scale = self.scale._replace(light=max(light, self.scale.light))
+        if self.frames:
+            self._weigh_previous_frame()
+        match(self.looks, self._now, self.frames, self.scale.levels(*SAME_LOOK))
+        sample(self.looks, self._now, padded, self._gain)
+        self.frames += 1
+
+    def _weigh_previous_frame(self) -> None:
+        """A frame's stillness depends on the one after it, and on the blocks around: an object is flat inside."""
+        changes = np.empty(self.grid.blocks, np.float32)
+        _measure_changes(self._now, self._before, changes)
+        self._noises.append(min(_quantile(changes, 0.25), NOISIEST))
+        self.scale = self.scale._replace(noise=sorted(self._noises)[len(self._noises) // 4])
+        motion = np.asarray(cv2.blur(changes.reshape(self.grid.rows, -1), (3, 3)), np.float32).ravel()
+        around = motion if self._motion is None else (motion + self._motion) / 2
+        excess = np.maximum(around - NOISE_DISCOUNT * self.scale.noise, 0) / self.scale.levels(HALF_STILL)
+        credit(self.looks, 1 / (1 + excess * excess))
+        self._motion = motion
+
+
+def _quantile(values: np.ndarray, share: float) -> float:
+    """From a few hundred of `values`, which is all that a threshold needs."""
+    some = np.sort(values[:: len(values) // 256 | 1])
+    return float(some[int(len(some) * share)])
+
+
+@kernel
+def _measure_changes(now: Sketches, before: Sketches, changes: NDArray[np.float32]) -> None:
+    for block in range(len(now)):
+        gaps = widen(distance(load(now, (block, 0)), load(before, (block, 0))))
+        for i in range(LANES, SKETCH, LANES):
+            gaps = gaps + widen(distance(load(now, (block, i)), load(before, (block, i))))
+        changes[block] = total(gaps) * (1 / VALUES)
