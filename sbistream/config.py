@@ -192,9 +192,13 @@ class Config(Strict):
     cameras: dict[Name, Camera] = Field(min_length=1, max_length=MAX_CAMERAS)
     """Cameras by name."""
     publish: Publish = Publish()
+    """ZeroMQ."""
     http: Http = Http()
+    """Metrics, health checks and the live page."""
     mqtt: Mqtt | None = None
+    """A broker to send events to."""
     log: Log = Log()
+    """The log, on standard error."""
     state_dir: Path | None = None
     """Where models are saved, so that a restart needs no bootstrap. Nothing is saved without it."""
     save_every: float = Field(300, ge=0.1)

@@ -41,6 +41,9 @@ def _spell_out(choice: object) -> object:
     return {"name": choice} if isinstance(choice, str) else choice
 
 
+NameOrChoice = Annotated[InitializerChoice, BeforeValidator(_spell_out, str | InitializerChoice)]
+
+
 class Zone(Strict):
     polygon: Polygon = [(0, 0), (1, 0), (1, 1), (0, 1)]
     """Corners as `[x, y]` shares of the frame. The whole frame by default."""
@@ -53,7 +56,7 @@ class Zone(Strict):
 
 
 class Settings(Strict):
-    initializer: Annotated[InitializerChoice, BeforeValidator(_spell_out)] = InitializerChoice()
+    initializer: NameOrChoice = InitializerChoice()
     """How the background is estimated: a name, or `{name: ..., option: ...}`."""
     segmenter: Literal["adaptive", "native"] = "adaptive"
     """How masks are made. `native` is the initializer's own mask."""

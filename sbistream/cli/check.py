@@ -9,6 +9,14 @@ from sbistream.cli.arguments import Json, Sets, assignments
 AT_ONCE = 16
 
 
+def _print_schema(wanted: bool) -> None:
+    if wanted:
+        from sbistream.config import Config
+
+        print(json.dumps(Config.model_json_schema(), indent=2))
+        raise typer.Exit
+
+
 def check(
     config: Annotated[Path, typer.Argument(metavar="CONFIG.yaml")],
     connect: Annotated[
@@ -16,6 +24,12 @@ def check(
     ] = False,
     sets: Sets = None,
     as_json: Json = False,
+    schema: Annotated[
+        bool,
+        typer.Option(
+            "--schema", callback=_print_schema, is_eager=True, help="Print the JSON Schema, for editors."
+        ),
+    ] = False,
 ) -> None:
     """Validate a config file."""
     from sbistream import address, configfile

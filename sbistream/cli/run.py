@@ -62,4 +62,4 @@ def _say_where(config: "Config") -> None:
     print(f"Live page: http://{config.http.listen}/")
     print(f"Metrics:   http://{config.http.listen}/metrics")
     print(f"Messages:  sbistream watch {config.publish.endpoint}")
-    print("The first start compiles kernels, which takes a minute at most. Ctrl-C stops.", flush=True)
+    print("The first start compiles kernels, which takes up to a minute. Ctrl-C stops.", flush=True)

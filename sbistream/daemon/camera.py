@@ -5,7 +5,7 @@ import queue
 import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import Executor, Future
+from concurrent.futures import Executor
 from dataclasses import dataclass
 
 import cv2
@@ -13,8 +13,8 @@ import zmq
 
 from sbistream.backoff import Backoff
 from sbistream.daemon import messages, system
+from sbistream.daemon.keeper import StateKeeper
 from sbistream.daemon.report import EventNotice, Report, Start, Status, Verb
-from sbistream.daemon.state import Arrays, StateFile
 from sbistream.daemon.warmup import warm_up
 from sbistream.errors import InputError
 from sbistream.frame import Frame
@@ -29,6 +29,8 @@ log = logging.getLogger(__name__)
 WAIT = 0.1
 """Longest wait for a frame, and so for an order or a late subscriber."""
 STATUS_EVERY = 1.0
+COMPILING = 900.0
+"""Seconds for which a camera that is starting does not count as stuck."""
 OVERLOAD_MEMORY = 10.0
 """Seconds after a dropped frame for which the camera counts as overloaded."""
 DOWN = ("offline", "unauthorized")
@@ -61,9 +63,8 @@ class CameraThread(threading.Thread):
         self._paused = start.paused
         self._counts = FeedCounts()
         self._processed = 0
-        self._file = start.state_dir and StateFile(start.state_dir, start.name, start.camera)
-        self._saving: Future[None] | None = None
-        self._save_due = self._status_due = self._background_at = 0.0
+        self._keeper = StateKeeper(start, services.disk)
+        self._status_due = self._background_at = 0.0
         self._dropped_at = -OVERLOAD_MEMORY
 
     def order(self, verb: Verb) -> None:
@@ -102,14 +103,13 @@ class CameraThread(threading.Thread):
     def _follow(self) -> None:
         """Run until the source ends or the camera is stopped."""
         camera = self._start.camera
+        self.beat = time.monotonic() + COMPILING
         feed = (LiveFeed if camera.live else Playback)(camera, self._counts)
         try:
             warm_up(camera)
             pipeline = Pipeline(camera, self._services.estimates.submit)
             pipeline.learning = not self._paused
-            if self._file and (saved := self._file.load()):
-                pipeline.resume(saved)
-                del saved
+            self._keeper.resume(pipeline)
             while not self._stopping.is_set() and feed.trouble != "ended":
                 self._step(feed, pipeline)
         finally:
@@ -117,8 +117,7 @@ class CameraThread(threading.Thread):
         self.beat = None
         self._emit(pipeline.finish() if feed.trouble == "ended" else pipeline.end_motion())
         self._update_status(feed, pipeline)
-        if self._file and (arrays := pipeline.state()):
-            self._services.disk.submit(self._save, self._file, arrays).result()
+        self._keeper.save_and_wait(pipeline)
 
     def _step(self, feed: Feed, pipeline: Pipeline) -> None:
         frame = feed.next(WAIT)
@@ -136,12 +135,9 @@ class CameraThread(threading.Thread):
             if self.masked and self.masked.frame is frame:
                 self.report.stages["publish"].observe(published - segmented)
                 self.report.latency.observe(published - feed.arrival)
-        if start >= self._status_due or _state(feed, pipeline) != self.report.status.state:
+            self._keeper.save_if_due(pipeline)
+        if start >= self._status_due or self._state(feed, pipeline) != self.report.status.state:
             self._update_status(feed, pipeline)
-        if self._file and pipeline.ready and frame and start >= self._save_due:
-            self._save_due = start + self._start.save_every
-            if (self._saving is None or self._saving.done()) and (arrays := pipeline.state()):
-                self._saving = self._services.disk.submit(self._save, self._file, arrays)
 
     def _obey(self, verb: Verb, pipeline: Pipeline) -> None:
         if verb == "bootstrap":
@@ -167,15 +163,15 @@ class CameraThread(threading.Thread):
         event = happened.event
         self._services.tell(EventNotice(self.name, messages.event_fields(happened)))
         self._status_due = 0.0
-        if event.type == "state_rejected" and self._file:
-            self._file.set_aside(event.details["reason"])
+        if event.type == "state_rejected":
+            self._keeper.set_aside(event.details["reason"])
         elif event.type in ("bootstrap", "frozen", "covered", "turned"):
             log.info("%s", ": ".join([event.type, *map(str, event.details.values())]))
 
     def _update_status(self, feed: Feed, pipeline: Pipeline) -> None:
         now, old, counts = time.monotonic(), self.report.status, self._counts
         self._status_due = now + STATUS_EVERY
-        state = _state(feed, pipeline)
+        state = self._state(feed, pipeline)
         if state != old.state:
             self._change_state(old.state, state, feed, pipeline)
         counts.dropped += pipeline.dropped
@@ -203,9 +199,7 @@ class CameraThread(threading.Thread):
         )
 
     def _change_state(self, old: str, new: str, feed: Feed, pipeline: Pipeline) -> None:
-        log.log(logging.INFO if new in ("bootstrapping", "running") else logging.DEBUG, "%s", new)
-        if new == "bootstrapping":
-            self._save_due = 0.0
+        log.log(logging.INFO if new == "running" else logging.DEBUG, "%s", new)
         if new == "running":
             self._services.disk.submit(system.release_freed_memory)
         if (old in DOWN) != (new in DOWN):
@@ -219,16 +213,10 @@ class CameraThread(threading.Thread):
         self._announce(Status(state="failed", reason=reason, processed=self._processed, **vars(self._counts)))
 
     def _announce(self, status: Status) -> None:
-        self.report.status = status
+        self.report.status, self.report.failed_saves = status, self._keeper.failures
         self._publisher.publish("status", lambda: ({"timestamp": time.time(), **vars(status)}, b""))
 
-    def _save(self, file: StateFile, arrays: Arrays) -> None:
-        try:
-            file.save(arrays)
-        except OSError as error:
-            self.report.failed_saves += 1
-            log.warning("cannot save state to %s: %s", file.path, error.strerror, extra={"camera": self.name})
-
-
-def _state(feed: Feed, pipeline: Pipeline) -> str:
-    return feed.trouble or ("running" if pipeline.ready else "bootstrapping")
+    def _state(self, feed: Feed, pipeline: Pipeline) -> str:
+        if feed.trouble or self.frame is None:
+            return feed.trouble or "connecting"
+        return "running" if pipeline.ready else "bootstrapping"

@@ -1,5 +1,6 @@
 """What the daemon asks of the operating system. The parts that only Linux has are left out elsewhere."""
 
+import contextlib
 import ctypes
 import os
 import signal
@@ -35,6 +36,5 @@ def release_freed_memory() -> None:
 
 def notify_systemd(message: str) -> None:
     if path := os.environ.get("NOTIFY_SOCKET"):
-        with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as notices:
-            if notices.connect_ex("\0" + path[1:] if path.startswith("@") else path) == 0:
-                notices.send(message.encode())
+        with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as notices, contextlib.suppress(OSError):
+            notices.sendto(message.encode(), socket.MSG_DONTWAIT, "\0" + path[1:] if path[0] == "@" else path)

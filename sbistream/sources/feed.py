@@ -32,7 +32,7 @@ class RateLimit:
     def admits(self, time: float) -> bool:
         if time < self._due - self._period / 10:
             return False
-        on_schedule = time - self._due < self._period
+        on_schedule = time - self._due < 2 * self._period
         self._due = (self._due if on_schedule else time) + self._period
         return True
 

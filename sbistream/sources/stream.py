@@ -48,27 +48,26 @@ def open_stream(camera: Camera) -> av.container.InputContainer:
         raise StreamLost(f"{address.shown(camera.source)}: {error}") from None
     decoder.thread_count = 1  # frame threads each add a frame of delay, and cameras already fill the cores
     decoder.options = {"max_pixels": str(MAX_PIXELS)}
+    if camera.hwaccel and not decoder.is_hwaccel:
+        log.warning(
+            "decoding in software, not with %s: no such device here can decode %s (FFmpeg was built for %s)",
+            *(camera.hwaccel, decoder.name, ", ".join(hwdevices_available())),
+        )
     return container
 
 
 def _open(camera: Camera) -> av.container.InputContainer:
-    if camera.hwaccel:
-        if camera.hwaccel in hwdevices_available():
-            try:
-                return _connect(camera, HWAccel(camera.hwaccel, allow_software_fallback=True))
-            except (av.FFmpegError, RuntimeError) as error:
-                if isinstance(error, av.HTTPClientError | ConnectionError):
-                    raise explain(error, camera) from None
-            reason = "no such device could be used"
-        else:
-            reason = f"this build of FFmpeg has only {', '.join(hwdevices_available())}"
+    if camera.hwaccel and camera.hwaccel in hwdevices_available():
+        try:
+            return _connect(camera, HWAccel(camera.hwaccel, allow_software_fallback=True))
+        except av.HTTPClientError as error:  # a second try would count against the account
+            raise explain(error, camera) from None
+        except (av.FFmpegError, RuntimeError):
+            pass  # a missing device raises in spite of the fallback
     try:
-        container = _connect(camera, None)
+        return _connect(camera, None)
     except av.FFmpegError as error:
         raise explain(error, camera) from None
-    if camera.hwaccel:
-        log.warning("decoding in software, not with %s: %s", camera.hwaccel, reason)
-    return container
 
 
 def _connect(camera: Camera, hwaccel: HWAccel | None) -> av.container.InputContainer:

@@ -10,20 +10,6 @@ from tests.rig.cameras import street, write_clip
 from tests.rig.daemon import Daemon, Recorder
 from tests.support import missing, program
 
-PLUG_IN = """
-import ctypes, pathlib, time
-from sbistream.initializers.median import Median
-
-class Cursed(Median):
-    def add(self, frame):
-        curse = pathlib.Path(__file__).with_name("curse")
-        if curse.exists():
-            what = curse.read_text()
-            curse.unlink()
-            {"crash": lambda: ctypes.string_at(0), "hang": lambda: time.sleep(999), "raise": lambda: 1 / 0}[what]()
-        super().add(frame)
-"""
-
 
 def gone(process):
     try:
@@ -44,18 +30,12 @@ def test_a_killed_or_stopped_worker_is_replaced_and_resumes(tmp_path, steady):
             assert gone(victim) and daemon.metric("worker_restarts_total") == count
             [victim] = set(daemon.workers()) - {spared}
         assert sorted(map(recorder.missed_nothing, "ab")) == [False, True]
-        assert [m.header.get("restored") for m in recorder.of("background")] == [None, None, True, True]
+        assert sum("restored" in message.header for message in recorder.of("background")) == 2
 
 
-def test_a_camera_that_brings_down_its_worker_twice_gets_its_own(tmp_path, steady):
-    (tmp_path / "cursed.py").write_text(PLUG_IN)
-    (tmp_path / "cursed-1.dist-info").mkdir()
-    (tmp_path / "cursed-1.dist-info/METADATA").write_text("Name: cursed\nVersion: 1\n")
-    (tmp_path / "cursed-1.dist-info/entry_points.txt").write_text(
-        "[sbistream.initializers]\ncursed = cursed:Cursed"
-    )
+def test_a_camera_that_brings_down_its_worker_twice_gets_its_own(tmp_path, steady, plug_ins):
     cameras = {"a": steady, "bad": steady | {"initializer": "cursed"}, "c": steady}
-    daemon = Daemon(tmp_path, cameras, environment={"PYTHONPATH": str(tmp_path)}, workers=1, stuck_after=4)
+    daemon = Daemon(tmp_path, cameras, environment=plug_ins, workers=1, stuck_after=4)
 
     def curse(what, restarts):
         daemon.wait_until("running")

@@ -12,7 +12,7 @@ from tests.rig.daemon import Daemon, Recorder
 from tests.rig.servers import mediamtx, self_signed
 from tests.support import cli
 
-PASSWORD = "zebra@#/?%41:quagga"
+PASSWORD = "zebra@#/?%41 +quagga"
 
 
 def test_passwords_work_every_way_and_show_nowhere(tmp_path, clip):

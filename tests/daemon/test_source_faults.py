@@ -41,18 +41,20 @@ def test_a_server_that_is_absent_at_start_then_killed_then_frozen(site):
     server.start()
     recorder.more("mask", "victim", seconds=RESUME + 1)
 
+    daemon.wait_until("running")
     server.kill()
     daemon.wait_until("offline", "victim", seconds=5)
     assert daemon.metric("camera_state", camera="victim", state="offline") == 1
     server.start()
     recorder.more("mask", "victim", seconds=RESUME)
 
+    daemon.wait_until("running")
     server.process.send_signal(signal.SIGSTOP)
     daemon.wait_until("offline", "victim", seconds=10)
     server.process.send_signal(signal.SIGCONT)
     recorder.more("mask", "victim", seconds=RESUME)
 
-    assert [message.header["type"] for message in recorder.of("event", "victim")].count("online") == 3
+    wait_for(lambda: [event.header["type"] for event in recorder.of("event", "victim")].count("online") == 3)
     assert len(recorder.of("background", "victim")) == 1  # the model outlives the connection
 
 
@@ -115,16 +117,16 @@ def test_steps_of_the_system_clock(tmp_path, steady):
         assert daemon.metric("worker_restarts_total") == 0
 
 
-def test_a_worker_that_was_held_up_sheds_its_backlog(tmp_path, steady):
-    with (
-        Daemon(tmp_path, {"a": steady, "b": steady}, workers=1) as daemon,
-        Recorder(daemon.endpoint) as recorder,
-    ):
-        [worker] = daemon.wait_until("running").workers()
-        worker.suspend()
-        time.sleep(3)
-        worker.resume()
-        for name in "ab":
-            wait_for(lambda name=name: daemon.metric("frames_dropped_total", camera=name) > 20, 10)
+def test_overload_sheds_frames_fairly_and_builds_no_lag(tmp_path, steady, plug_ins):
+    cameras = dict.fromkeys("ab", steady | {"initializer": "slow"})
+    with Daemon(tmp_path, cameras, environment=plug_ins, workers=1) as daemon:
+        daemon.wait_until("running")
+        with Recorder(daemon.endpoint, kinds=["mask"]) as recorder:
+            recorder.more("mask", count=40, seconds=30)
         assert daemon.metric("overloaded") == 2 and "overloaded" in daemon.log
-        recorder.more("mask", count=4)
+        for status in daemon.cameras().values():
+            assert status["dropped"] > status["processed"]
+            assert status["dropped"] + status["processed"] == status["read"]
+    assert abs(len(recorder.of("mask", "a")) - len(recorder.of("mask", "b"))) <= 6
+    # Had every frame been kept, the masks would be of consecutive frames, ever further behind.
+    assert recorder.of("mask", "a")[-1].frame - recorder.of("mask", "a")[0].frame > 40
