@@ -56,8 +56,13 @@ def running(*command):
 def peers(folder, sources):
     """One camera's CPU, beside other programs' on the same stream."""
     url, costs = sources(1)["cam0"]["source"], {}
-    for name, work in ("PyAV, decoding alone", "decode"), ("PyAV and MOG2 at 640x360", "mog2"):
-        with running(sys.executable, "-m", "benchmarks.loops", url, work) as loop:
+    loops = {
+        "PyAV, decoding alone": [],
+        "PyAV and MOG2 at 640x360": ["640"],
+        "PyAV and MOG2 at 720p": ["1280"],
+    }
+    for name, width in loops.items():
+        with running(sys.executable, "-m", "benchmarks.loops", url, *width) as loop:
             costs[name] = cpu_ms_per_frame([loop])
     if motion := shutil.which("motion"):
         settings = (
@@ -71,7 +76,7 @@ def peers(folder, sources):
         costs["sbistream, all processes"] = cpu_ms_per_frame(daemon.wait_until("running").processes())
     decoding, mog2 = list(costs.values())[:2]
     rows = [[name, cost, cost / decoding, cost / mog2] for name, cost in costs.items()]
-    table(["One camera", "CPU ms per frame", "x decoding", "x the MOG2 loop"], rows)
+    table(["One camera", "CPU ms per frame", "x decoding", "x MOG2 at 640x360"], rows)
 
 
 def crowd(folder, sources):

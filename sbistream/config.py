@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, field_validator, model_validator
+from pydantic import AfterValidator, Field, SecretStr, field_validator, model_validator
 
 from sbistream import address
 from sbistream.limits import MAX_CAMERAS
 from sbistream.settings import Name, Settings
-from sbistream.strict import Strict
+from sbistream.strict import AnyCase, Strict
 
 
 def _existing(path: Path) -> Path:
@@ -18,12 +18,7 @@ def _existing(path: Path) -> Path:
     return path
 
 
-def _lower(text: object) -> object:
-    return text.lower() if isinstance(text, str) else text
-
-
 ExistingPath = Annotated[Path, AfterValidator(_existing)]
-AnyCase = BeforeValidator(_lower)
 
 
 def _with_secret_from_file(values: Any, key: str) -> Any:

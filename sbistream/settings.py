@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
 
 from sbistream import initializers
-from sbistream.strict import Strict
+from sbistream.strict import AnyCase, Strict
 
 
 def _check_name(name: str) -> str:
@@ -25,7 +25,7 @@ class InitializerChoice(Strict):
 
     model_config = ConfigDict(extra="allow")
 
-    name: str = "patchwork"
+    name: Annotated[str, AnyCase] = "patchwork"
 
     @property
     def options(self) -> dict[str, Any]:
@@ -58,7 +58,7 @@ class Zone(Strict):
 class Settings(Strict):
     initializer: NameOrChoice = InitializerChoice()
     """How the background is estimated: a name, or `{name: ..., option: ...}`."""
-    segmenter: Literal["adaptive", "native"] = "adaptive"
+    segmenter: Annotated[Literal["adaptive", "native"], AnyCase] = "adaptive"
     """How masks are made. `native` is the initializer's own mask."""
     bootstrap: float = Field(10, gt=0, le=86400)
     """Seconds of footage behind the first background. No mask is published before they have passed."""

@@ -3,9 +3,11 @@
 from collections.abc import Mapping
 from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
 
 from sbistream.errors import InputError
+
+AnyCase = BeforeValidator(lambda text: text.lower() if isinstance(text, str) else text)
 
 
 class Strict(BaseModel):

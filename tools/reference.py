@@ -29,15 +29,16 @@ One YAML file; [Add a camera](cameras.md) has examples. This page is made from t
 - Paths are relative to the file.
 - Durations are seconds. Positions and areas are shares of the frame.
 - A camera's key replaces the same key of `defaults` whole.
-- `--set key=value` sets a camera key on the command line, with dots to reach inside: `zones.step.off_delay=5`.
-- A command that is given a source and `--config` takes the settings of the camera that `--camera` names, or that
-  has this source, or of the only camera; failing those, the `defaults`.
+- `--set key=value` sets a camera key on the command line. Dots reach inside: `zones.step.off_delay=5`.
+- A command that is given a source and `--config` takes the settings of the camera that `--camera` names, or
+  that has this source, or of the only camera; failing those, the `defaults`.
 """
 METRICS = """\
 # Metrics
 
 Served at `/metrics`, and at most 1.5 seconds old. A camera's counters start from 0 when its worker is replaced.
-`process_*` metrics are those of the supervisor alone. This page is made by `python -m tools.reference`.
+`process_*` metrics are those of the supervisor alone.
+This page is made by `python -m tools.reference`.
 
 | Metric | Type | Labels | Meaning |
 |---|---|---|---|

@@ -35,10 +35,10 @@ HIGHEST_INDEX = 24
 DIGITS = re.compile(r"[0-9]+")
 
 
-def read_image(path: Path, grey: bool = False) -> Image:
-    """The picture in `path` as upright 8-bit BGR, or as one channel if `grey`."""
+def read_image(path: Path) -> Image:
+    """The picture in `path` as upright 8-bit BGR."""
     with _opened(path):
-        image = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_GRAYSCALE if grey else cv2.IMREAD_COLOR)
+        image = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_COLOR)
     if image is None:
         raise InputError(f"{path}: the image is damaged")
     return np.asarray(image, np.uint8)

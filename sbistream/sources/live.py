@@ -10,7 +10,7 @@ import queue
 import threading
 import time
 from collections import deque
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import av
 
@@ -19,6 +19,7 @@ from sbistream.backoff import Backoff
 from sbistream.config import Camera
 from sbistream.errors import InputError
 from sbistream.frame import Frame
+from sbistream.sources.decoding import Decoder
 from sbistream.sources.feed import HOPELESS, LATE, Feed, FeedCounts
 from sbistream.sources.pictures import PictureReader
 from sbistream.sources.stream import LoginRefused, StreamLost, explain, open_stream
@@ -34,8 +35,8 @@ MAX_REORDER = 32
 
 
 class Arrival(NamedTuple):
-    packet: av.Packet  # type: ignore[type-arg]
-    decoder: av.VideoCodecContext
+    packet: "av.Packet[Any]"
+    decoder: Decoder
     monotonic: float
     unix: float
     follows_gap: bool
@@ -49,11 +50,10 @@ class LiveFeed(Feed):
         self._arrivals: queue.SimpleQueue[Arrival] = queue.SimpleQueue()
         self._closed = threading.Event()
         self._pictures = PictureReader(camera.max_width)
-        self._decoder: av.VideoCodecContext | None = None
-        self._decoded: deque[tuple[av.VideoFrame, Arrival]] = deque()
+        self._decoder: Decoder | None = None
+        self._decoded: deque[tuple[av.VideoFrame, bool, Arrival]] = deque()
         self._in_decoder: dict[int | None, Arrival] = {}
         self._awaiting_keyframe = True
-        self._damaged = False
         self._decoding_since = 0.0
         self._unusable: str | None = None
         self._time = 0.0
@@ -91,29 +91,23 @@ class LiveFeed(Feed):
                 return
             self._awaiting_keyframe, self._decoding_since = False, start
             self._in_decoder.clear()
-            arrival.decoder.flush_buffers()
+            arrival.decoder.context.flush_buffers()
         self._in_decoder[packet.pts] = arrival
         if len(self._in_decoder) > MAX_REORDER:
             del self._in_decoder[next(iter(self._in_decoder))]
-        try:
-            pictures = arrival.decoder.decode(packet)
-        except av.FFmpegError:
-            pictures, self._damaged = [], True
-        self._decoded.extend((picture, arrival) for picture in pictures)
+        pictures = arrival.decoder.decode(packet)
+        self._decoded += [(picture, damaged, arrival) for picture, damaged in pictures]
         if pictures:
             self._decoding_since = start
         elif start - self._decoding_since > UNDECODABLE:
             self._unusable = "its packets cannot be decoded"
         self.decode_seconds = time.monotonic() - start
 
-    def _frame(self, decoded: av.VideoFrame, released_by: Arrival) -> Frame | None:
+    def _frame(self, decoded: av.VideoFrame, damaged: bool, released_by: Arrival) -> Frame | None:
         """With B-frames a picture leaves the decoder on a later packet than its own."""
         start = time.monotonic()
         own = self._in_decoder.pop(decoded.pts, released_by)
-        self._damaged = (
-            decoded.is_corrupt or own.packet.is_corrupt or (self._damaged and not decoded.key_frame)
-        )
-        self.counts.damaged += self._damaged
+        self.counts.damaged += damaged
         number, now = self.counts.read, self._clock(released_by)
         if not self._admits(now, start - released_by.monotonic):
             return None
@@ -124,7 +118,7 @@ class LiveFeed(Feed):
             return None
         self.arrival = own.monotonic
         self.decode_seconds += time.monotonic() - start
-        return Frame(picture, number, now, source_size, own.unix, decoded.time, self._damaged)
+        return Frame(picture, number, now, source_size, own.unix, decoded.time, damaged)
 
     def _clock(self, arrival: Arrival) -> float:
         """Time by arrival, as cameras' own timestamps jump or are invented. It stands still while offline."""
@@ -155,7 +149,7 @@ class LiveFeed(Feed):
         """Queue one connection's packets until it is lost or the feed is closed."""
         with open_stream(self._camera) as container:
             stream = container.streams.video[0]
-            decoder, gap, self._unusable = stream.codec_context, True, None
+            decoder, gap, self._unusable = Decoder(stream.codec_context), True, None
             try:
                 for packet in container.demux(stream):
                     if self._closed.is_set():

@@ -6,7 +6,7 @@ from sbistream import address
 from sbistream.config import Camera
 from sbistream.errors import Failure, InputError
 from sbistream.frame import reduced_size
-from sbistream.sources.recording import Recording, _not_empty, _video, open_recording
+from sbistream.sources.recording import Recording, open_recording, read_video
 from sbistream.sources.stream import open_stream
 from sbistream.sources.synthetic import street_frames
 
@@ -25,8 +25,7 @@ def open_frames(camera: Camera, part: slice = slice(None)) -> Recording:
     if not (length or container.duration):
         container.close()
         raise InputError(f"{place}: a live source has no end; say how much to take, as in --frames 0:250")
-    frames = _video(container.streams.video[0], place, camera.source_fps, camera.max_width, part)
-    return Recording(_not_empty(frames, place), length)
+    return read_video(container.streams.video[0], place, camera.source_fps, camera.max_width, part)
 
 
 def probe(camera: Camera) -> tuple[bool, str]:

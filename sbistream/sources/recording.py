@@ -12,6 +12,7 @@ import av
 from sbistream.errors import InputError
 from sbistream.frame import Frame
 from sbistream.limits import check_frame_size
+from sbistream.sources.decoding import Decoder
 from sbistream.sources.images import is_image, numbered_images, read_image, sequence_input
 from sbistream.sources.pictures import PictureReader
 
@@ -112,16 +113,11 @@ def _video(
 
 
 def _decode(stream: av.VideoStream, path: Path | str) -> Iterator[tuple[av.VideoFrame, bool]]:
-    damaged, skipped = False, 0
+    decoder = Decoder(stream.codec_context)
     for packet in _packets(stream, path):
-        try:
-            for decoded in stream.decode(packet):
-                damaged = decoded.is_corrupt or (damaged and not decoded.key_frame)
-                yield decoded, damaged
-        except av.FFmpegError:
-            damaged, skipped = True, skipped + 1
-    if skipped:
-        log.warning("%s: skipped %d damaged packet(s)", path, skipped)
+        yield from decoder.decode(packet)
+    if decoder.failures:
+        log.warning("%s: skipped %d damaged packet(s)", path, decoder.failures)
 
 
 def _packets(stream: av.VideoStream, path: Path | str) -> Iterator["av.Packet[Any]"]:

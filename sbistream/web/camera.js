@@ -23,6 +23,7 @@ function tinted(mask, colour) {
 function paint({ view, picture, mask }, editor) {
   const canvas = $("picture");
   [canvas.width, canvas.height] = view.size;
+  canvas.style.maxWidth = `${(72 * canvas.width) / canvas.height}vh`; // a tall picture still fits the screen
   const pen = canvas.getContext("2d");
   pen.drawImage(picture, 0, 0);
   if (mask && $("show-mask").checked) {

@@ -35,7 +35,7 @@ class Server:
 
 
 def mediamtx(folder, password=None, certificate=None):
-    """An RTSP server. With `password`, only `viewer` may read. With `certificate`, `tls_port` serves RTSPS."""
+    """An RTSP server. With `password`, only `viewer` reads. With `certificate`, `tls_port` serves RTSPS."""
     port, tls_port = free_port(), free_port()
     users = [{"user": "any", "permissions": [{"action": "publish"}] + [{"action": "read"}] * (not password)}]
     if password:
