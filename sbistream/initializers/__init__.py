@@ -34,7 +34,10 @@ def _entry(name: str) -> EntryPoint:
 
 
 def load(name: str) -> "type[Initializer[Any]]":
-    kind: type[Initializer[Any]] = _entry(name).load()
+    try:
+        kind: type[Initializer[Any]] = _entry(name).load()
+    except (ImportError, AttributeError) as error:
+        raise InputError(f"initializer {name!r} is installed but cannot be loaded: {error}") from error
     return kind
 
 

@@ -58,6 +58,11 @@ def _capacity(max_bytes: int, bytes_per_frame: float) -> int:
     return min(max(int(max_bytes / bytes_per_frame), 1), MOST_FRAMES)
 
 
+def whole_capacity(max_bytes: int, frame_bytes: int) -> int:
+    """Most BGR frames that an estimate of all the input gets, leaving room for its work and result."""
+    return max(_capacity(max_bytes, 2.5 * frame_bytes), 2)
+
+
 class _Whole:
     """Every `stride`th frame of all the input, copied once, into the array that an estimate reads.
 
@@ -88,7 +93,7 @@ class _Whole:
 
     def _make_room(self, shape: tuple[int, ...]) -> None:
         frame_bytes = math.prod(shape)
-        capacity = max(_capacity(self._max_bytes, 2.5 * frame_bytes), 2)  # the frames, the work, the result
+        capacity = whole_capacity(self._max_bytes, frame_bytes)
         kept = self._stack
         if self._count == capacity:
             kept, self.stride = kept[::2], 2 * self.stride

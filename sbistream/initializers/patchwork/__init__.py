@@ -34,6 +34,6 @@ def _estimate(gathering: Gathering) -> Estimate:
     diagnostics = {
         "frames": gathering.frames,
         "block_size": gathering.grid.side,
-        "overruled": round(float(np.mean(labels > 0)), 4),
+        "overruled": round(float(np.mean(labels > 0)), 4),  # blocks whose heaviest candidate lost
     }
     return Estimate(blend(gathering, candidates, labels), diagnostics)

@@ -5,7 +5,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sbistream.arrays import Image
-from sbistream.initializers.patchwork.candidates import Candidates
+from sbistream.initializers.patchwork.candidates import MEDIAN, Candidates
 from sbistream.initializers.patchwork.exposure import CLIPPED
 from sbistream.initializers.patchwork.gathering import Gathering
 from sbistream.initializers.patchwork.grid import CELLS, SPAN, Sketches, colour_gap
@@ -28,15 +28,27 @@ Floats = NDArray[np.float32]
 def blend(gathering: Gathering, candidates: Candidates, labels: NDArray[np.intp]) -> Image:
     looks, grid, scale = gathering.looks, gathering.grid, gathering.scale
     picked = np.arange(grid.blocks), labels
-    chosen = candidates.slots[picked]
+    from_median = candidates.slots[picked] == MEDIAN
+    chosen = np.where(from_median, candidates.slots[:, 0], candidates.slots[picked])
     # However long an object stayed, it must not outvote the scene where their colours are close.
     weights = np.minimum(looks.weights, candidates.weights[picked][:, None])
     shares = np.zeros((*weights.shape, CELLS, CELLS), np.float32)
     _share_out(looks, chosen, weights, scale.levels(*AGREE), shares)
     _favour_the_middle(looks.sketches, scale.levels(SCATTER), shares)
     image = np.empty((grid.rows * grid.side, grid.columns * grid.side, 3), np.uint8)
-    _paint(looks, shares, _exposure(gathering, chosen), image.reshape(len(image), -1))
+    exposure = _exposure(gathering, chosen)
+    _paint(looks, shares, exposure, image.reshape(len(image), -1))
+    _paste_medians(gathering, np.flatnonzero(from_median), exposure, image)
     return np.ascontiguousarray(image[: grid.size[1], : grid.size[0]])
+
+
+def _paste_medians(gathering: Gathering, blocks: NDArray[np.intp], exposure: Floats, image: Image) -> None:
+    grid = gathering.grid
+    rows, columns = np.divmod(blocks, grid.columns)
+    tiled = grid.rows, grid.side, grid.columns, grid.side, 3
+    gains = (exposure[blocks] / gathering.mean_gain)[:, None, None]
+    medians = gathering.median.image().reshape(tiled)[rows, :, columns] * gains
+    image.reshape(tiled)[rows, :, columns] = np.minimum(medians + 0.5, 255)
 
 
 def _exposure(gathering: Gathering, chosen: NDArray[np.intp]) -> Floats:
@@ -53,7 +65,7 @@ def _exposure(gathering: Gathering, chosen: NDArray[np.intp]) -> Floats:
 def _share_out(
     looks: Looks, chosen: NDArray[np.intp], weights: Floats, tolerance: float, shares: Floats
 ) -> None:
-    """Each look's weight in each cell, which falls with its distance from the chosen over the 3x3 cells there."""
+    """Each look's weight in each cell, which falls with its distance from the chosen look around there."""
     squares = np.empty(SPAN * SPAN, np.float32)
     for block in range(len(chosen)):
         for slot in range(weights.shape[1]):
@@ -93,7 +105,7 @@ def _favour_the_middle(sketches: Sketches, scatter: float, shares: Floats) -> No
 
 @kernel
 def _paint(looks: Looks, shares: Floats, exposure: Floats, image: NDArray[np.uint8]) -> None:
-    """`image` is H x (W * 3). Each pixel is the mean of the looks by their shares, brought to one exposure."""
+    """`image` is H x (W * 3). A pixel is the mean of the looks by their shares, at one exposure."""
     side = int(np.sqrt(looks.sums.shape[2] // 3))
     cell, columns = side // CELLS, image.shape[1] // (3 * side)
     mean = np.zeros((cell, 3 * cell), np.float32)

@@ -1,4 +1,4 @@
-"""Which of two candidates is in front: where they stop agreeing, the object has an edge and the scene goes on."""
+"""Which of two candidates is in front: where they stop agreeing, only the object has an edge."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +16,7 @@ EDGE = 8.0
 """Levels from which a difference starts to count as an object, and a step as an edge."""
 REACH = 2
 """Cells across which an edge is measured, as it may be blurred or fall inside a cell."""
-CELLS = SPAN * SPAN
+AREA = SPAN * SPAN
 CROSSINGS = np.array(
     [
         (y * SPAN + x, (y + dy) * SPAN + x + dx)
@@ -40,13 +40,13 @@ def occlusions(candidates: Candidates, scale: Scale) -> NDArray[np.float32]:
 def _occlusions(
     sketches: Sketches, counts: NDArray[np.intp], near: float, edge: float, evidence: NDArray[np.float32]
 ) -> None:
-    agree, differ = np.empty(CELLS), np.empty(CELLS)
+    agree, differ = np.empty(AREA), np.empty(AREA)
     for block in range(len(counts)):
         for i in range(counts[block]):
             for j in range(i):
                 a, b = sketches[block, i], sketches[block, j]
                 agreeing = roughly = 0.0
-                for cell in range(CELLS):
+                for cell in range(AREA):
                     apart = colour_gap(a, cell, b, cell)
                     green = cell * 3 + 1
                     tolerances = apart / (near + AGREE_SHARE * min(a[green], b[green]))

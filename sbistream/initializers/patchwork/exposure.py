@@ -50,8 +50,8 @@ def _poll(looks: Looks, sketches: Sketches, step: int, votes: NDArray[np.float32
         for channel in range(3):
             now = then = now2 = then2 = both = peak = 0
             for cell in range(cells):
-                a = np.int64(sketches[block, cell * 3 + channel])
-                b = np.int64(looks.sketches[commonest, block, cell * 3 + channel])
+                a = int(np.int64(sketches[block, cell * 3 + channel]))
+                b = int(np.int64(looks.sketches[commonest, block, cell * 3 + channel]))
                 now, then, peak = now + a, then + b, max(peak, a, b)
                 now2, then2, both = now2 + a * a, then2 + b * b, both + a * b
             usable = usable and peak < CLIPPED and min(now, then) >= DARKEST * cells

@@ -11,11 +11,12 @@ from sbistream.arrays import Image
 from sbistream.initializers.patchwork.exposure import measure_gain, remove_gain
 from sbistream.initializers.patchwork.grid import SKETCH, VALUES, Grid, Sketches
 from sbistream.initializers.patchwork.looks import credit, match, no_looks, sample
+from sbistream.initializers.patchwork.running_median import RunningMedian
 from sbistream.kernel import kernel
 from sbistream.simd import LANES, distance, load, total, widen
 
 WELL_LIT = 160
-"""The level that a well-lit scene's bright parts reach. In a dimmer one all thresholds shrink in proportion."""
+"""The level of a well-lit scene's bright parts. In a dimmer one all thresholds shrink in proportion."""
 DIMMEST = 0.25
 NOISIEST = 6.0
 """Levels. A sketch that changes by more between frames shows motion, whatever the rest of the frame does."""
@@ -23,6 +24,10 @@ NOISE_MEMORY = 32
 """Frames."""
 SAME_LOOK = 2.5, 1.5
 """Levels, and multiples of the noise, within which a block has the same look."""
+REPEAT = 2.0
+"""Levels. If no block changes by more, the frame may be a repeat of the one before."""
+LONGEST_FREEZE = 3
+"""Repeats in a row that are put down to the camera or the encoder, and not to a still scene."""
 HALF_STILL = 2.0
 """Levels of change between frames at which a frame counts half."""
 NOISE_DISCOUNT = 0.5
@@ -43,11 +48,14 @@ class Gathering:
     def __init__(self, grid: Grid, max_bytes: int) -> None:
         self.grid = grid
         self.looks = no_looks(grid, max_bytes)
+        self.median = RunningMedian(grid.rows * grid.side, grid.columns * grid.side)
+        self.mean_gain = np.ones(3, np.float32)
         self.frames = 0
         self.scale = Scale(DIMMEST, 0.0)
         self._gain = np.ones(3, np.float32)
         self._before, self._now = np.zeros((2, grid.blocks, SKETCH), np.uint8)
         self._motion: NDArray[np.float32] | None = None
+        self._repeats = 0
         self._noises: deque[float] = deque(maxlen=NOISE_MEMORY)
 
     def add(self, image: Image) -> None:
@@ -62,12 +70,17 @@ class Gathering:
             self._weigh_previous_frame()
         match(self.looks, self._now, self.frames, self.scale.levels(*SAME_LOOK))
         sample(self.looks, self._now, padded, self._gain)
+        self.median.add(padded)
         self.frames += 1
+        self.mean_gain += (self._gain - self.mean_gain) / self.frames
 
     def _weigh_previous_frame(self) -> None:
-        """A frame's stillness depends on the one after it, and on the blocks around: an object is flat inside."""
+        """Stillness depends on the next frame too, and on the blocks around, as an object is flat inside."""
         changes = np.empty(self.grid.blocks, np.float32)
         _measure_changes(self._now, self._before, changes)
+        self._repeats = self._repeats + 1 if changes.max() < self.scale.levels(REPEAT) else 0
+        if 0 < self._repeats <= LONGEST_FREEZE:
+            return
         self._noises.append(min(_quantile(changes, 0.25), NOISIEST))
         self.scale = self.scale._replace(noise=sorted(self._noises)[len(self._noises) // 4])
         motion = np.asarray(cv2.blur(changes.reshape(self.grid.rows, -1), (3, 3)), np.float32).ravel()

@@ -11,13 +11,13 @@ from sbistream.kernel import kernel
 from sbistream.simd import LANES, load, multiply_high, narrow, store, widen
 
 SLOTS = 6, 24
-"""The fewest and the most looks kept for a block. Very large frames get fewer, to stay within the byte cap."""
+"""The fewest and the most looks kept for a block. Large frames get fewer, to stay within the byte cap."""
 MOST_SAMPLES = 64
 """Frames averaged into a look before it takes only every second one, then every fourth, and so on."""
 MOVING_WORTH = 0.02
 """What a frame counts for when the block is in full motion; a still one counts 1."""
 GRACE = 16
-"""Frames for which a look's worth is doubled or more, so that a new one can gather some before it competes."""
+"""Frames for which a look's worth is doubled or more, so that a new one has time to gather some."""
 CLOSE_ENOUGH = 0.5
 """Within this share of the squared tolerance a block keeps its look, and the others are not searched."""
 SCRAMBLE = 2654435761
@@ -66,7 +66,7 @@ def no_looks(grid: Grid, max_bytes: int) -> Looks:
 
 
 def match(looks: Looks, sketches: Sketches, frame: int, tolerance: float) -> None:
-    """Count the `frame`th frame into the look of each block that is within `tolerance` levels, or a new one."""
+    """Count the `frame`th frame into each block's nearest look, or a new one if none is near enough."""
     doublings = (frame // PERIODS).bit_length()
     if frame >= PERIODS and frame.bit_count() == 1:
         _pair_periods(looks.periods.ravel())
@@ -98,7 +98,7 @@ def _pair_periods(periods: NDArray[np.uint32]) -> None:
 def _match(looks: Looks, sketches: Sketches, frame: int, period: int, tolerance: float) -> None:
     known, _, samples, _, seen, weights, last_seen, periods, current = looks
     for block in range(len(current)):
-        slot, sketch = np.int64(current[block]), load_sketch(sketches, 0, block)
+        slot, sketch = int(np.int64(current[block])), load_sketch(sketches, 0, block)
         least = distance(sketch, load_sketch(known, slot, block), tolerance) if frame else np.inf
         if least > CLOSE_ENOUGH:
             used = 0
