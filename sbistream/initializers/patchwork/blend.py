@@ -14,6 +14,8 @@ from sbistream.kernel import kernel
 
 AGREE = 38.0, 3.0
 """Levels, and multiples of the noise, beyond which a look has no say in a cell."""
+RARE = 0.15
+"""Share of the frames below which being seen still less gives a block little more say in the exposure."""
 LOCAL_EXPOSURE = 1.04
 """The factor by which a part of the picture may keep the exposure at which it was seen."""
 EXPOSURE_BLUR = 2.0
@@ -56,7 +58,7 @@ def _exposure(gathering: Gathering, chosen: NDArray[np.intp]) -> Floats:
     looks, grid = gathering.looks, gathering.grid
     picked = np.arange(grid.blocks), chosen
     gains = looks.gains[picked]
-    overall = np.average(gains, axis=0, weights=1 / looks.seen[picked])
+    overall = np.average(gains, axis=0, weights=(looks.seen[picked] / gathering.frames + RARE) ** -3)
     local = cv2.GaussianBlur(gains.reshape(grid.rows, grid.columns, 3), (0, 0), EXPOSURE_BLUR).reshape(-1, 3)
     return np.asarray(np.clip(local, overall / LOCAL_EXPOSURE, overall * LOCAL_EXPOSURE), np.float32)
 
