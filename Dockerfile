@@ -7,7 +7,8 @@ COPY pyproject.toml uv.lock README.md LICENSE ./
 COPY sbistream sbistream
 COPY --chmod=755 deploy/with-kernels /opt/sbistream/with-kernels
 # numba's cache is tied to each file's exact time, and image layers round times, so they are made whole.
-RUN UV_PROJECT_ENVIRONMENT=/opt/sbistream/venv /opt/uv/bin/uv sync --frozen --no-dev --no-editable --no-cache \
+RUN UV_PROJECT_ENVIRONMENT=/opt/sbistream/venv /opt/uv/bin/uv sync --frozen --no-dev --no-editable \
+        --no-cache --no-compile-bytecode \
     && find /opt/sbistream/venv -name '*.py' -exec touch -d @1000000000 {} + \
     && /opt/sbistream/venv/bin/python -m compileall -q /opt/sbistream/venv/lib \
     && mkdir /opt/sbistream/kernels \
