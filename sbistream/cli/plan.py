@@ -13,9 +13,10 @@ ANSWER = (
     "A window of {frames:,} frames ({seconds:,.1f} s) can be certified.",
     "Objects cover {frame_share:.2%} of a frame, and a pixel {pixel_share:.2%} of the time.",
     "The limit for each is {limit:.2%}. One pass covers a pixel for {crossing_frames:,} frames.",
-    "At {width}x{height}, `sbistream certify` holds {certify_mb:,} MB.",
-    "The daemon needs max_window_mb: {max_window_mb}.",
+    "At {width}x{height}, `sbistream certify` needs max_window_mb: {certify_mb}.",
 )
+DAEMON = "The daemon needs max_window_mb: {max_window_mb}."
+THINNED = "That is more frames than the daemon holds: it would certify only those that it keeps."
 LONGER = "A longer window can catch a pass too many; from {frames:,} frames ({seconds:,.1f} s) on, none does."
 
 
@@ -59,5 +60,6 @@ def _lines(answer: dict[str, Any]) -> list[str]:
     if not answer["certifiable"]:
         return ["No window will do.", *answer["reasons"]]
     window, longer = answer["window"], answer["any_window_from"]
-    lines = [line.format_map(answer | window) for line in ANSWER]
+    daemon = DAEMON if window["max_window_mb"] else THINNED
+    lines = [line.format_map(answer | window) for line in (*ANSWER, daemon)]
     return lines if longer == window else [*lines, LONGER.format_map(longer)]

@@ -66,6 +66,10 @@ def test_windows_match_a_count_of_covered_frames(speed, passes, objects):
     assert answer["any_window_from"]["frames"] == lengths[~passing][-1] + 1
 
 
+def test_a_window_longer_than_the_daemon_holds_has_no_setting():
+    assert planned(speed=(0.1, 0), passes=0.01)["window"]["max_window_mb"] is None
+
+
 def test_the_quicker_way_out_of_a_pixel_counts():
     assert planned(object=(4, 2), speed=(10, -25))["crossing_frames"] == 2
 

@@ -14,14 +14,15 @@ from sbistream.frame import reduced_size
 from sbistream.initializers.nrpca.conditions import THEOREM_2_LIMIT, share_limit
 from sbistream.initializers.nrpca.options import MOST_SHIFT
 from sbistream.initializers.nrpca.problem import WHITE
+from sbistream.initializers.windowed import FRAME_OVERHEAD, MOST_FRAMES
 from sbistream.limits import check_frame_size
 from sbistream.strict import Strict
 
 Side = Annotated[int, Field(ge=1, le=100_000)]
 Speed = Annotated[float, Field(ge=-1e9, le=1e9)]
 
-WINDOW_BYTES = 6
-"""What a pixel of a frame counts for against `max_window_mb`: BGR, and the copy that a solve reads."""
+WINDOW_BYTES = 9.75
+"""The most that a pixel of a rolling window counts for against `max_window_mb`, with room for the solve."""
 SLOWEST = 1e-9
 """Pixels a second under which an object is standing still."""
 
@@ -90,12 +91,14 @@ def _window(covered: int, period: int, limit: float) -> tuple[int, int]:
     return math.floor(covered / limit) + 1, math.floor(periods * covered / limit) + 1
 
 
-def _cost(frames: int, pixels: int, fps: float) -> dict[str, float]:
+def _cost(frames: int, pixels: int, fps: float) -> dict[str, float | None]:
+    held = frames + 1  # a rolling window has a frame at each end of its span
+    daemon_bytes = held * (pixels * WINDOW_BYTES + FRAME_OVERHEAD)
     return {
         "frames": frames,
         "seconds": frames / fps,
         "certify_mb": math.ceil(frames * pixels / 1e6),
-        "max_window_mb": math.ceil((frames + 1) * pixels * WINDOW_BYTES / 1e6),
+        "max_window_mb": math.ceil(daemon_bytes / 1e6) if held <= MOST_FRAMES else None,
     }
 
 
