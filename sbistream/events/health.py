@@ -24,7 +24,7 @@ REFERENCE_AGE = 10.0
 SKETCH, BLOCK = (96, 72), 12
 SLACK = 4
 """Pixels of the sketch by which a shaking camera may be off."""
-TEXTURED = 1.5
+TEXTURED = 1.2
 """RMS gradient of a block that holds more than noise."""
 RECOGNISED = 0.2
 """Share of the textured blocks that must match. A crowd may hide the rest."""
@@ -42,26 +42,33 @@ def sketch(picture: Image | Plane) -> Sketch:
 
 
 def _block_products(a: Sketch, b: Sketch) -> NDArray[np.float32]:
-    """The mean of `a * b` in each block."""
+    """The mean of `a * b` in each block, for each direction."""
     blocks = SKETCH[0] // BLOCK, SKETCH[1] // BLOCK
-    means = np.asarray(cv2.resize(a * b, blocks, interpolation=cv2.INTER_AREA), np.float32)
-    return means[..., 0] + means[..., 1]
+    return np.asarray(cv2.resize(a * b, blocks, interpolation=cv2.INTER_AREA), np.float32).reshape(-1, 2)
 
 
 def _matching_share(known: Sketch, seen: Sketch) -> float:
+    """In the worse direction: a horizon still matches after a pan."""
     known_power, seen_power = _block_products(known, known), _block_products(seen, seen)
     textured = known_power > TEXTURED**2
-    if np.count_nonzero(textured) < textured.size // 8:
-        return float(np.count_nonzero(seen_power > 4 * TEXTURED**2) < textured.size // 2)
-    matching = _block_products(known, seen) > 0.6 * np.sqrt(known_power * seen_power)
-    return np.count_nonzero(matching & textured) / np.count_nonzero(textured)
+    matching = textured & (_block_products(known, seen) > 0.6 * np.sqrt(known_power * seen_power))
+    counts = zip(matching.sum(axis=0).tolist(), textured.sum(axis=0).tolist(), strict=True)
+    shares = [matches / blocks for matches, blocks in counts if blocks >= len(textured) // 8]
+    # A featureless view is the same for as long as it stays fairly featureless.
+    return float(min(shares) if shares else np.mean(seen_power > 4 * TEXTURED**2) < 0.5)
+
+
+def _detail(picture: Sketch) -> float:
+    """The gradient that a quarter of the blocks exceed."""
+    powers = np.sort(_block_products(picture, picture).sum(axis=1))
+    return float(powers[len(powers) * 3 // 4] ** 0.5)
 
 
 def compare(known: Sketch, seen: Sketch) -> Literal["same", "blank", "other"]:
     """Whether `seen` shows the view that `known` does, next to nothing, or something else."""
     if _matching_share(known, seen) >= RECOGNISED:
         return "same"
-    if np.median(_block_products(seen, seen)) < np.median(_block_products(known, known)) / 16:
+    if _detail(seen) < _detail(known) / 4:
         return "blank"
     fit = cv2.matchTemplate(seen.clip(-4, 4), known[SLACK:-SLACK, SLACK:-SLACK].clip(-4, 4), cv2.TM_CCORR)
     x, y = cv2.minMaxLoc(fit)[3]

@@ -11,6 +11,8 @@ from sbistream.simd import LANES, Vector, average, load, minimum, store, total, 
 
 Point = tuple[int, int]
 """x, y."""
+Box = tuple[int, int, int, int]
+"""x, y, width, height."""
 
 PROBE_ROWS, PROBE_COLUMNS = 20, 8
 CAP = 12
@@ -83,7 +85,7 @@ class Aligner:
         if not self._perfect:
             return 0, 0
         x, y, score = _climb(luma, known, (0, 0), 1, 1)
-        if (x, y) == (0, 0) and score > 0.6 * self._perfect:
+        if (x, y) == (0, 0) and score > (0.25 if self.shift == (0, 0) else 0.6) * self._perfect:
             self.shift = 0, 0
             return self.shift
         step = max(min(luma.shape) // (REACH * 5 // 2), 1)
@@ -107,24 +109,21 @@ class Aligner:
 
 
 @kernel
-def move(source: Plane, origin: Point, target: Plane, corner: Point, size: Point, shift: Point) -> None:
-    """Fill a picture of `size` at `corner` from the one at `origin`, read `shift` further on.
-
-    Past the source's border its last row or column repeats.
-    """
-    (width, height), (dx, dy) = size, shift
-    start, end = min(max(-dx, 0), width), max(min(width - dx, width), 0)
+def move(source: Plane, read: Box, target: Plane, write: Box, shift: Point) -> None:
+    """Fill one box from another, read `shift` further on. Past the source's border, that border repeats."""
+    (left, top, width, height), (dx, dy) = read, shift
+    start, end = max(-dx, 0), min(width - dx, write[2])
     if end - start < LANES:
         start = end = 0
-    for y in range(height):
-        to, row = corner[1] + y, origin[1] + min(max(y + dy, 0), height - 1)
+    for y in range(write[3]):
+        to, row = write[1] + y, top + min(max(y + dy, 0), height - 1)
         for first in range(start, end, LANES):
             x = min(first, end - LANES)
-            store(target, (to, corner[0] + x), load(source, (row, origin[0] + x + dx)))
+            store(target, (to, write[0] + x), load(source, (row, left + x + dx)))
         for x in range(start):
-            target[to, corner[0] + x] = source[row, origin[0]]
-        for x in range(end, width):
-            target[to, corner[0] + x] = source[row, origin[0] + min(max(x + dx, 0), width - 1)]
+            target[to, write[0] + x] = source[row, left]
+        for x in range(end, write[2]):
+            target[to, write[0] + x] = source[row, left + min(max(x + dx, 0), width - 1)]
 
 
 @kernel
@@ -142,14 +141,9 @@ def halve(pixels: Stack, fine: int, cells: Stack, plane: int) -> None:
 
 def moved(picture: Planes, shift: Point, filler: Planes) -> Planes:
     """`picture` moved by `shift`, with `filler` showing where that leaves a gap."""
-    y, u, v = (
-        cv2.warpAffine(
-            picture[channel],
-            np.array([[1, 0, shift[0] / scale], [0, 1, shift[1] / scale]]),
-            picture[channel].shape[::-1],
-            filler[channel].copy(),
-            borderMode=cv2.BORDER_TRANSPARENT,
-        )
-        for channel, scale in enumerate([1, 2, 2])
-    )
-    return Planes(y, u, v, picture.colorimetry)
+    planes = []
+    for plane, behind, scale in zip(picture[:3], filler[:3], (1, 2, 2), strict=True):
+        matrix = np.array([[1, 0, shift[0] / scale], [0, 1, shift[1] / scale]])
+        planes.append(behind.copy())
+        cv2.warpAffine(plane, matrix, plane.shape[::-1], planes[-1], borderMode=cv2.BORDER_TRANSPARENT)
+    return Planes(planes[0], planes[1], planes[2], picture.colorimetry)

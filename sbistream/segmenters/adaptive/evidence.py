@@ -1,5 +1,7 @@
 """How far each cell is from anything that the empty scene shows there."""
 
+import numpy as np
+
 from sbistream.kernel import inlined, kernel
 from sbistream.segmenters.adaptive.layout import (
     ABOVE,
@@ -45,6 +47,12 @@ WEAK, STRONG = 68, 112
 
 # Items of `floors`: the least luma limit, its growth with brightness in 65536ths, and the least chroma limit.
 LUMA_FLOOR, LUMA_SLOPE, CHROMA_FLOOR = range(3)
+
+
+def floors_for(sensitivity: float) -> Table:
+    """The least differences that count. Each quarter of sensitivity changes them by a factor of 1.7."""
+    scale = 3 ** (1 - 2 * sensitivity)
+    return np.array([max(round(7 * scale), 3), 0.07 * scale * 2**16, max(round(5 * scale), 2)], np.int32)
 
 
 @inlined
@@ -107,7 +115,7 @@ def blurred(cells: Stack, plane: int, y: int, x: int) -> Vector:
 
 @kernel
 def smooth(cells: Stack, tiles: Table) -> tuple[int, int]:
-    """Fill CHANGE, and list the vectors that have any as rows (y, x). Returns their number and their cells'."""
+    """Fill CHANGE, and list the vectors that have any as rows (y, x). Counts those, and the cells."""
     listed = changed = 0
     for y in rows(cells):
         for x in columns(cells):

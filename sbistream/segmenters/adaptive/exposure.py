@@ -24,7 +24,7 @@ BINS = 256
 SPAN = 2
 """Bins on either side of a gain that count as agreeing with it."""
 TEXTURED = 8
-"""Votes of a pair across an edge, against one for a flat pair: a plain lorry on a plain road keeps no edge."""
+"""Votes of a pair across an edge, against one for a flat pair: a lorry keeps none of the road's edges."""
 DARK, BRIGHT = 12, 232
 """Luma outside this range is too noisy or too near clipping to give a ratio."""
 VOTES, SEEN_SUM, KNOWN_SUM, OFF_U, OFF_V = range(5)

@@ -50,12 +50,14 @@ TRUST = 24  # ticks for which an object here is still taken to be real
 BLINKS = 25  # how often this cell has changed of late, outside trusted objects
 CHANGED_BEFORE = 26
 ANCHOR = 27  # the luma at which this cell came to rest
-CALM = 28  # ticks for which it has had that luma
-ASTRAY = 29  # ticks for which it has not
+CALM = 28  # ticks for which it has been changed and steady
+ASTRAY = 29  # ticks for which it has been off its anchor
 SETTLED = 30  # changed for a second or more
 ANNOUNCED = 31  # in an object that has been reported as left
 CHOSEN = 32  # to be copied into the background
-CELL_PLANES = 33
+FREE = 33  # being learnt
+LAST = 34  # the luma at the last tick
+CELL_PLANES = 35
 
 IGNORED, WATCHED = 1, 255
 
@@ -76,8 +78,11 @@ UNIT_GAIN = 1024
 
 
 def new_cells(height: int, width: int) -> Stack:
-    """For a picture of `height` by `width` cells."""
-    return np.zeros((CELL_PLANES, height + 2 * TOP, -(-width // LANES) * LANES + 2 * LEFT), np.uint8)
+    """For a picture of `height` by `width` cells.
+
+    An odd number of rows keeps the planes from falling on the same sets of the CPU's cache.
+    """
+    return np.zeros((CELL_PLANES, (height | 1) + 2 * TOP, -(-width // LANES) * LANES + 2 * LEFT), np.uint8)
 
 
 @inlined
@@ -93,7 +98,7 @@ def columns(cells: Stack) -> range:
 
 @inlined
 def stretch(cells: Stack, first: int, end: int) -> tuple[int, Vector]:
-    """Where to load the next vector of a run, clear of the row's end, and which of its lanes are in the run."""
+    """Where to load the next vector of a run, clear of the row's end, and which lanes are in the run."""
     x = min(first, cells.shape[2] - LANES - 1)
     return x, from_bits(np.uint32((1 << min(end - x, LANES)) - (1 << (first - x))))
 

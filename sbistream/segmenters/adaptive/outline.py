@@ -21,6 +21,9 @@ from sbistream.segmenters.adaptive.layout import (
 )
 from sbistream.simd import LANES, Vector, distance, load, maximum, store, to_bits, weave, where
 
+BESIDE, INSIDE = 4, 15
+"""Sixteenths of a cell's surroundings in an object, between which its pixels decide for themselves."""
+
 
 @inlined
 def _tint(cells: Stack, y: int, x: int) -> Vector:
@@ -43,9 +46,7 @@ def _draft(cells: Stack, pixels: Stack, exposure: Table, y: int, x: int) -> None
             luma = distance(load(cells, (SEEN, row, at)), load(cells, (EXPECTED, row, at)))
             peak = maximum(peak, maximum(luma, _tint(cells, row, at)))
     bar = maximum(load(cells, (LIMIT, y, x)), (peak >> 2) + (peak >> 3))
-    bar = where(
-        cover >= 15, 0, where((cover < 4) | (tint <= bar) & (cover < 4), 255, where(tint > bar, 0, bar))
-    )
+    bar = where(cover >= INSIDE, 0, where(cover < BESIDE, 255, where(tint > bar, 0, bar)))
     bars = weave(bar, bar)
     for row in range(2 * y, 2 * y + 2):
         for half in range(2):
@@ -67,7 +68,7 @@ def draw(cells: Stack, pixels: Stack, exposure: Table, drawn: Table, count: int)
     count = 0
     for y in rows(cells):
         for x in columns(cells):
-            if to_bits(blurred(cells, KEPT, y, x) >= 4):
+            if to_bits(blurred(cells, KEPT, y, x) >= BESIDE):
                 _draft(cells, pixels, exposure, y, x)
                 drawn[count, 0], drawn[count, 1] = y, x
                 count += 1

@@ -5,11 +5,19 @@ import numpy as np
 
 from sbistream.colour import Planes
 from sbistream.segmenters.adaptive.alignment import moved
-from sbistream.segmenters.adaptive.layout import ABOVE, BELOW, EXPECTED, FINE_BACKGROUND, OLDEST, SEEN
+from sbistream.segmenters.adaptive.layout import (
+    ABOVE,
+    BELOW,
+    EXPECTED,
+    FINE_BACKGROUND,
+    OLDEST,
+    SEEN,
+)
 from sbistream.segmenters.adaptive.model import Model
 
 
 def prime(model: Model, window: list[Planes]) -> None:
+    """The window is played backward and then forward, so that the model ends where the next frame begins."""
     _steady(model, window)
     _seed_bounds(model, window)
     for tick, picture in enumerate(window[::-1] + window):
@@ -26,10 +34,8 @@ def _steady(model: Model, window: list[Planes]) -> None:
     moves = (np.median(shifts, axis=0) - shifts).round()
     steadied = [moved(picture, move, picture) for picture, move in zip(window, moves, strict=True)]
     y, u, v = (
-        np.sort(np.dstack([picture[channel] for picture in steadied]), kind="stable")[
-            ..., len(window) // 2
-        ].copy()
-        for channel in range(3)
+        np.sort(np.dstack(planes), kind="stable")[..., len(window) // 2].copy()
+        for planes in zip(*(picture[:3] for picture in steadied), strict=True)
     )
     model.set_background(Planes(y, u, v, model.colorimetry))
 

@@ -1,6 +1,7 @@
 """The adaptive segmenter's policy: when to learn, and what to report."""
 
 import math
+from functools import cache
 
 import numpy as np
 
@@ -8,11 +9,12 @@ from sbistream.arrays import Image
 from sbistream.colour import Colorimetry, Planes, to_bgr, to_planes
 from sbistream.events import Event
 from sbistream.events.polygons import rasterize
+from sbistream.events.regions import find_regions
 from sbistream.frame import Frame
 from sbistream.initializers.base import Estimate
-from sbistream.segmenters.adaptive.alignment import moved
+from sbistream.segmenters.adaptive.alignment import SMALLEST, moved
 from sbistream.segmenters.adaptive.layout import ABOVE, BELOW, BLINKS, TICK
-from sbistream.segmenters.adaptive.lighting import Lighting
+from sbistream.segmenters.adaptive.lighting import Lighting, SmearWatch
 from sbistream.segmenters.adaptive.model import Model
 from sbistream.segmenters.adaptive.priming import prime
 from sbistream.segmenters.adaptive.stillness import Stillness
@@ -27,6 +29,25 @@ NUDGED_AFTER = 50
 """Ticks for which the picture must keep one shift before the background moves there."""
 
 
+@cache
+def _compile_kernels() -> None:
+    """Run the kernels that only some frames need, so that no live frame waits for the compiler."""
+    luma = np.random.default_rng(0).integers(0, 256, (SMALLEST, SMALLEST), np.uint8)
+    picture = to_planes(np.dstack([luma] * 3), Colorimetry())
+    model = Model(Settings(), picture, luma)
+    stillness = Stillness(absorb_after=TICK)
+    picture.u[: SMALLEST // 4] = 0
+    model.see(picture)
+    model.find_objects()
+    for _ in range(2):
+        stillness.wait(model, LONGEST_STEP)
+    Lighting().update(model)
+    stillness.conclude(model, model.size)
+    model.absorb()
+    model.learn(0, stillness.patience)
+    find_regions(model.mask(), model.size)
+
+
 class Adaptive(Segmenter):
     """`window` holds frames of the bootstrap window, oldest first. It may be empty, and is not kept."""
 
@@ -37,8 +58,10 @@ class Adaptive(Segmenter):
         self._watched = watched if settings.ignore else None
         self._model = Model(settings, to_planes(image, colorimetry), watched)
         prime(self._model, window)
+        _compile_kernels()
         self._stillness = Stillness(settings.absorb_after)
         self._lighting = Lighting()
+        self._smears = SmearWatch()
         self._tick: int | None = None
         self._ticks = 0
         self._lit_at = -math.inf
@@ -60,16 +83,22 @@ class Adaptive(Segmenter):
 
     def _learn(self, frame: Frame, ticks: int) -> list[Event]:
         self._ticks += 1
-        events, lit = self._stillness.update(self._model, ticks, frame.source_size)
-        if self._lighting.update(self._model) or lit:
+        model = self._model
+        self._stillness.wait(model, ticks)
+        events: list[Event] = []
+        lit = self._lighting.update(model)
+        if not self._smears.update(model) or self._lighting.settling:
+            if not lit:
+                events, lit = self._stillness.conclude(model, frame.source_size)
+            model.learn(self._ticks, self._stillness.patience)
+        if lit:
             if self._ticks - self._lit_at > QUIET_TICKS:
                 events.append(Event("lighting_change"))
             self._lit_at = self._ticks
-        self._model.learn(self._ticks, self._stillness.patience)
         return events
 
     def _follow_nudge(self, picture: Planes) -> None:
-        """A camera that has come to rest slightly off gets its background moved, and filled from `picture`."""
+        """A camera that has come to rest slightly off gets its background moved there."""
         shift = self._model.aligner.shift
         if shift == (0, 0) or math.dist(shift, self._resting_shift) > 1.5:
             self._resting_shift, self._shifted_at = shift, self._ticks

@@ -18,10 +18,10 @@ from sbistream.segmenters.adaptive.layout import (
     Table,
     next_digit,
 )
-from sbistream.simd import LANES, Vector, load, maximum, store, to_bits, where, widen
+from sbistream.simd import LANES, Vector, load, maximum, minimum, store, to_bits, where, widen
 
 DEPTHS = 32
-SOFT = 23
+SOFT = 24
 """A drop to this many 32nds of the light, or more, can be a shadow in any scene."""
 FLAT = 6
 """Levels by which a shadowed cell's gradients may differ from the background's, dimmed alike."""
@@ -85,7 +85,9 @@ def _find_cores(cells: Stack, tiles: Table, black: int, band: tuple[int, int]) -
 def _spread(cells: Stack, tiles: Table, source: int, target: int, deepest: int) -> None:
     for tile in range(len(tiles)):
         y, x = tiles[tile, 0], tiles[tile, 1]
-        near = blurred(cells, source, y, x) > 0
+        around = minimum(load(cells, (CHANGE, y - 3, x)), load(cells, (CHANGE, y + 3, x)))
+        around = minimum(around, minimum(load(cells, (CHANGE, y, x - 3)), load(cells, (CHANGE, y, x + 3))))
+        near = blurred(cells, source, y, x) > where(around == 0, 0, 3)
         store(cells, (target, y, x), where(near & (load(cells, (SHADE, y, x)) >= deepest), 1, 0))
 
 
@@ -122,8 +124,8 @@ def wipe(cells: Stack, tiles: Table) -> None:
 
 
 @kernel
-def vote_on_depths(cells: Stack, tiles: Table, votes: Votes) -> tuple[int, int]:
-    """Learn at which depths the background's texture shows through, and return that band.
+def vote_on_depths(cells: Stack, tiles: Table, votes: Votes) -> None:
+    """Learn at which depths the background's texture shows through.
 
     Dark clothes and paint hide the texture, so they never pass for the scene's shadow.
     """
@@ -142,10 +144,16 @@ def vote_on_depths(cells: Stack, tiles: Table, votes: Votes) -> tuple[int, int]:
                 if abs(known) > 1.5 and abs(seen) < 1.5 * abs(known) + 3:
                     votes[0, depth] += min(max(seen / known, -2), 2)
                     votes[1, depth] += 1
-    low, high = SOFT, 0
     for depth in range(DEPTHS):
-        if depth < SOFT and votes[0, depth] > PROOF * (votes[1, depth] + DOUBT):
-            low, high = min(low, depth), depth
         votes[0, depth] *= MEMORY
         votes[1, depth] *= MEMORY
+
+
+@kernel
+def proven_band(votes: Votes) -> tuple[int, int]:
+    """The deepest and the lightest of the scene's hard shadows. Empty until texture has shown through one."""
+    low, high = SOFT, 0
+    for depth in range(SOFT):
+        if votes[0, depth] > PROOF * (votes[1, depth] + DOUBT):
+            low, high = min(low, depth), depth
     return low, high

@@ -3,16 +3,16 @@
 import math
 
 import numpy as np
-from numpy.typing import NDArray
 
 from sbistream.events import Event
 from sbistream.events.runs import components
 from sbistream.frame import Size
 from sbistream.segmenters.adaptive import resting
-from sbistream.segmenters.adaptive.blobs import CREDIT, SHOWN
+from sbistream.segmenters.adaptive.blobs import FLICKERING, show
 from sbistream.segmenters.adaptive.layout import (
     ANNOUNCED,
     AREA,
+    BLINKS,
     CHOSEN,
     LEFT,
     OLDEST,
@@ -24,20 +24,16 @@ from sbistream.segmenters.adaptive.layout import (
     Table,
 )
 from sbistream.segmenters.adaptive.model import Model
-from sbistream.segmenters.adaptive.resting import ABSORBED, LEFT_BEHIND, LIGHT, TAKEN
+from sbistream.segmenters.adaptive.patches import ABSORBED, LEFT_BEHIND, LIGHT, TAKEN, decide, examine
 
 LEFT_AFTER = 10.0
 """Seconds at rest before an object is reported as left, or half of `absorb_after` if that is less."""
 GRACE = 30.0
 """Seconds past `absorb_after` at which the resting cells of a partly moving object go by themselves."""
 RESTLESS_AFTER = 600.0
-"""Seconds (and at least twice `absorb_after`) after which endless motion in one place is learnt as scenery."""
-DIGIT = 0.004
-"""Share of the frame up to which a change that came all at once can be a clock's digits."""
+"""Seconds (and at least twice `absorb_after`) after which endless motion in one place is scenery."""
 NOTABLE_LIGHT = 0.02
 """Share of the frame from which a patch of light is a change of lighting."""
-
-Flags = NDArray[np.bool_]
 
 
 class Stillness:
@@ -49,33 +45,43 @@ class Stillness:
         self._overdue = due + int(GRACE / self._unit)
         self.patience = int(min(max(RESTLESS_AFTER, 2 * absorb_after) / TICK, OLDEST))
         self._clock = 0.0
+        self._settled = self._chosen = 0
 
-    def update(self, model: Model, ticks: int, source_size: Size) -> tuple[list[Event], bool]:
-        """Let `ticks` pass. Returns the events, and whether a notable patch of light was taken in."""
+    def wait(self, model: Model, ticks: int) -> None:
+        """Let `ticks` pass."""
         units, self._clock = divmod(self._clock + ticks * TICK + 1e-9, self._unit)
-        settled, chosen = resting.grow_older(model.cells, model.ages, ticks, int(units), self._overdue)
+        self._settled, self._chosen = resting.grow_older(
+            model.cells, model.ages, ticks, int(units), self._overdue
+        )
+
+    def conclude(self, model: Model, source_size: Size) -> tuple[list[Event], bool]:
+        """Act on what has stopped. Returns the events, and whether a notable patch of light was taken in."""
+        chosen = self._chosen
         events, lit = [], False
-        if settled:
+        if self._settled:
             runs, count = components(model.cells[SETTLED])
-            patches = resting.examine(model.cells, model.ages, runs, count, self._terms)
-            verdicts = resting.decide(patches, model.least)
+            patches = examine(model.cells, model.ages, runs, count, self._terms)
+            verdicts = decide(model.cells, patches, model.least)
             if verdicts.any():
                 events = self._events(model, patches, verdicts, source_size)
                 lit = patches[verdicts == LIGHT, AREA].sum() > NOTABLE_LIGHT * math.prod(model.grid)
-                resting.mark(model.cells, ANNOUNCED, runs, verdicts == LEFT_BEHIND)
-                resting.mark(model.cells, CHOSEN, runs, verdicts > LEFT_BEHIND)
-                chosen += np.count_nonzero(verdicts > LEFT_BEHIND)
+                marks = np.column_stack([verdicts == LEFT_BEHIND, verdicts > LEFT_BEHIND]).astype(np.int32)
+                show(model.cells, ANNOUNCED, runs, marks, 0)
+                show(model.cells, CHOSEN, runs, marks, 1)
+                chosen += marks[:, 1].sum()
         if self._choose_digits(model) or chosen:
             model.absorb()
         return events, lit
 
     @staticmethod
     def _choose_digits(model: Model) -> bool:
-        blobs = model.blobs
-        suspects = (blobs[:, SHOWN] > blobs[:, CREDIT]) & (blobs[:, AREA] < DIGIT * math.prod(model.grid))
-        resting.find_flips(model.cells, model.ages, model.runs, suspects)
-        resting.mark(model.cells, CHOSEN, model.runs, suspects)
-        return bool(suspects.any())
+        """Having flipped once, a digit's place is known as restless."""
+        flips = resting.find_flips(model.cells, model.ages, model.runs, model.blobs, model.grid)
+        if not np.count_nonzero(flips):
+            return False
+        show(model.cells, CHOSEN, model.runs, flips, 0)
+        show(model.cells, BLINKS, model.runs, 2 * FLICKERING * flips, 0)
+        return True
 
     @staticmethod
     def _events(model: Model, patches: Table, verdicts: Table, source_size: Size) -> list[Event]:
