@@ -27,7 +27,8 @@ def estimate_background(
     `options` are the initializer's own, and `max_width` or `max_window_mb`.
     """
     general = {key: options.pop(key) for key in ("max_width", "max_window_mb") if key in options}
-    settings = Settings.parse({"max_width": None, **general, "initializer": {"name": initializer, **options}})
+    values: dict[str, Any] = {"max_width": None, **general, "initializer": {"name": initializer, **options}}
+    settings = Settings.parse(values)
     if isinstance(frames, np.ndarray):
         if frames.shape[2:] == (3,) and frames.shape[1] > TALLEST_SLIVER:
             raise InputError(f"an array of {frames.shape} is one picture; give a sequence of them")

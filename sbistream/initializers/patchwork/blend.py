@@ -38,9 +38,10 @@ def blend(gathering: Gathering, candidates: Candidates, labels: NDArray[np.intp]
     _share_out(looks, chosen, weights, scale.levels(*AGREE), shares)
     _favour_the_middle(looks.sketches, scale.levels(SCATTER), shares)
     image = np.empty((grid.rows * grid.side, grid.columns * grid.side, 3), np.uint8)
-    exposure = _exposure(gathering, chosen)
+    exposure = _exposure(gathering, chosen, candidates.sketches.max(axis=(1, 2)) >= CLIPPED)
     _paint(looks, shares, exposure, image.reshape(len(image), -1))
-    _paste_medians(gathering, np.flatnonzero(from_median), exposure, image)
+    if from_median.any():
+        _paste_medians(gathering, np.flatnonzero(from_median), exposure, image)
     return np.ascontiguousarray(image[: grid.size[1], : grid.size[0]])
 
 
@@ -53,12 +54,14 @@ def _paste_medians(gathering: Gathering, blocks: NDArray[np.intp], exposure: Flo
     image.reshape(tiled)[rows, :, columns] = np.minimum(medians + 0.5, 255)
 
 
-def _exposure(gathering: Gathering, chosen: NDArray[np.intp]) -> Floats:
+def _exposure(gathering: Gathering, chosen: NDArray[np.intp], clipped: NDArray[np.bool_]) -> Floats:
     """The gain for each block. Rarely seen blocks count most: they were seen when the scene was emptiest."""
     looks, grid = gathering.looks, gathering.grid
     picked = np.arange(grid.blocks), chosen
     gains = looks.gains[picked]
-    overall = np.average(gains, axis=0, weights=(looks.seen[picked] / gathering.frames + RARE) ** -3)
+    # A highlight that clips splits into looks as the exposure changes, without ever being hidden.
+    shown = np.where(clipped, 1, looks.seen[picked] / gathering.frames)
+    overall = np.average(gains, axis=0, weights=(shown + RARE) ** -3)
     local = cv2.GaussianBlur(gains.reshape(grid.rows, grid.columns, 3), (0, 0), EXPOSURE_BLUR).reshape(-1, 3)
     return np.asarray(np.clip(local, overall / LOCAL_EXPOSURE, overall * LOCAL_EXPOSURE), np.float32)
 

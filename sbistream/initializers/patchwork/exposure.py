@@ -42,16 +42,16 @@ def remove_gain(sketches: Sketches, gain: Gain) -> None:
 def _poll(looks: Looks, sketches: Sketches, step: int, votes: NDArray[np.float32]) -> int:
     count, cells = 0, SPAN * SPAN
     for block in range(0, len(sketches), step):
-        commonest = 0
+        commonest = most = 0
         for slot in range(looks.seen.shape[1]):
-            if looks.seen[block, slot] > looks.seen[block, commonest]:
-                commonest = slot
+            seen = looks.seen[block, slot]
+            commonest, most = slot if seen > most else commonest, max(seen, most)
         usable, spread_now, spread_then, shared = True, 0.0, 0.0, 0.0
         for channel in range(3):
             now = then = now2 = then2 = both = peak = 0
             for cell in range(cells):
-                a = int(np.int64(sketches[block, cell * 3 + channel]))
-                b = int(np.int64(looks.sketches[commonest, block, cell * 3 + channel]))
+                a = int(np.int64(sketches[block, np.uint64(cell * 3 + channel)]))
+                b = int(np.int64(looks.sketches[commonest, block, np.uint64(cell * 3 + channel)]))
                 now, then, peak = now + a, then + b, max(peak, a, b)
                 now2, then2, both = now2 + a * a, then2 + b * b, both + a * b
             usable = usable and peak < CLIPPED and min(now, then) >= DARKEST * cells

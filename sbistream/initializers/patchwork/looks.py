@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from sbistream.arrays import Image
 from sbistream.initializers.patchwork.grid import SKETCH, Grid, Sketches, distance, load_sketch
-from sbistream.kernel import kernel
+from sbistream.kernel import inlined, kernel
 from sbistream.simd import LANES, load, multiply_high, narrow, store, widen
 
 SLOTS = 6, 24
@@ -79,13 +79,6 @@ def sample(looks: Looks, sketches: Sketches, padded: Image, gain: NDArray[np.flo
 
 
 @kernel
-def credit(looks: Looks, stillness: NDArray[np.float32]) -> None:
-    """Add to the weight of each block's current look."""
-    for block in range(len(stillness)):
-        looks.weights[block, looks.current[block]] += stillness[block]
-
-
-@kernel
 def _pair_periods(periods: NDArray[np.uint32]) -> None:
     for look in range(len(periods)):
         paired = 0
@@ -108,7 +101,7 @@ def _match(looks: Looks, sketches: Sketches, frame: int, period: int, tolerance:
                     slot, least = used, apart
                 used += 1
             if least > 1:
-                slot = used if used < seen.shape[1] else _weakest(weights[block], last_seen[block], frame)
+                slot = used if used < seen.shape[1] else _weakest(weights, last_seen, block, frame)
                 seen[block, slot] = samples[block, slot] = weights[block, slot] = periods[block, slot] = 0
         current[block] = slot
         seen[block, slot] += 1
@@ -117,13 +110,13 @@ def _match(looks: Looks, sketches: Sketches, frame: int, period: int, tolerance:
         periods[block, slot] |= period
 
 
-@kernel
-def _weakest(weights: NDArray[np.float32], last_seen: NDArray[np.int32], frame: int) -> int:
-    weakest, least = 0, np.inf
-    for slot in range(len(weights)):
-        worth = weights[slot] * (1 + GRACE / (frame - last_seen[slot]))
-        if worth < least:
-            weakest, least = slot, worth
+@inlined
+def _weakest(weights: NDArray[np.float32], last_seen: NDArray[np.int32], block: int, frame: int) -> int:
+    weakest, least = 0, np.float32(np.inf)
+    for slot in range(weights.shape[1]):
+        age = np.float32(frame - last_seen[block, slot])
+        worth = weights[block, slot] * (np.float32(1) + np.float32(GRACE) / age)
+        weakest, least = slot if worth < least else weakest, min(worth, least)
     return weakest
 
 
