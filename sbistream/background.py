@@ -26,9 +26,10 @@ def estimate_background(
 
     `options` are the initializer's own, and `max_width` or `max_window_mb`.
     """
-    general = {key: options.pop(key) for key in ("max_width", "max_window_mb") if key in options}
-    values: dict[str, Any] = {"max_width": None, **general, "initializer": {"name": initializer, **options}}
-    settings = Settings.parse(values)
+    general: dict[str, Any] = {"max_width": None}
+    for key in {"max_width", "max_window_mb"} & options.keys():
+        general[key] = options.pop(key)
+    settings = Settings.parse({**general, "initializer": {"name": initializer, **options}})
     if isinstance(frames, np.ndarray):
         if frames.shape[2:] == (3,) and frames.shape[1] > TALLEST_SLIVER:
             raise InputError(f"an array of {frames.shape} is one picture; give a sequence of them")
