@@ -3,9 +3,12 @@
 import logging
 import sys
 from importlib import import_module
+from pathlib import Path
+from typing import NoReturn
 
 import typer
 
+from sbistream.address import is_url
 from sbistream.errors import Failure, InputError
 
 COMMANDS = (
@@ -27,7 +30,6 @@ COMMANDS = (
 def main() -> None:
     app = typer.Typer(
         help="Empty-scene backgrounds and foreground masks from IP cameras and recordings.",
-        no_args_is_help=True,
         add_completion=False,
         pretty_exceptions_enable=False,
         rich_markup_mode=None,
@@ -37,7 +39,19 @@ def main() -> None:
         app.command(name)(getattr(import_module(f"sbistream.cli.{name}"), name))
     logging.basicConfig(format="sbistream: %(message)s")
     try:
-        app(prog_name="sbistream")
+        sys.exit(app(sys.argv[1:] or ["--help"], prog_name="sbistream", standalone_mode=False))
+    except typer.TyperException as error:
+        _fail(f"{error.format_message()} See --help.", 2)
     except (InputError, Failure, OSError) as error:
-        print(f"sbistream: {error}", file=sys.stderr)
-        sys.exit(2 if isinstance(error, InputError) else 1)
+        _fail(str(error), 2 if isinstance(error, InputError) else 1)
+
+
+def _fail(message: str, status: int) -> NoReturn:
+    """A URL that was typed in the wrong place would be quoted as an argument or a path, password and all."""
+    for argument in sys.argv[1:]:
+        if "@" in argument and is_url(argument):
+            url = argument.split("=", 1)[-1] if argument.startswith("-") else argument
+            for form in url, repr(url)[1:-1], str(Path(url)):
+                message = message.replace(form, "<a URL with a login>")
+    print(f"sbistream: {message}", file=sys.stderr)
+    sys.exit(status)

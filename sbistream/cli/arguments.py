@@ -9,8 +9,10 @@ import typer
 from sbistream.errors import InputError
 
 if TYPE_CHECKING:
-    from sbistream.config import Camera
+    from sbistream.config import Camera, Config
     from sbistream.sources.recording import Recording
+
+CONFIG_SUFFIXES = (".yaml", ".yml", ".json", ".conf", ".cfg", ".txt")
 
 Source = Annotated[str, typer.Argument(help="A URL, a device, a video file or a folder of images.")]
 Frames = Annotated[
@@ -39,6 +41,19 @@ def camera_settings(
     from sbistream.configfile import camera_for
 
     return camera_for(source, config, camera, assignments(sets), defaults)
+
+
+def daemon_config(
+    target: str, config: Path | None, sets: list[str] | None, name: str, sections: dict[str, Any]
+) -> "Config":
+    """What `target` stands for: a config file, or the source of one camera called `name`."""
+    from sbistream import address, configfile
+
+    if address.is_url(target) or Path(target).suffix.lower() not in CONFIG_SUFFIXES:
+        return configfile.for_source(name, camera_settings(target, config, None, sets), config, sections)
+    if config:
+        raise InputError("give one config file, not two")
+    return configfile.load(Path(target), assignments(sets), sections)
 
 
 def open_source(camera: "Camera", frames: str | None) -> "Recording":

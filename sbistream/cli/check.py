@@ -1,10 +1,9 @@
 import json
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from sbistream.cli.arguments import Json, Sets, assignments
+from sbistream.cli.arguments import Json, Sets, daemon_config
 
 AT_ONCE = 16
 
@@ -18,7 +17,7 @@ def _print_schema(wanted: bool) -> None:
 
 
 def check(
-    config: Annotated[Path, typer.Argument(metavar="CONFIG.yaml")],
+    target: Annotated[str, typer.Argument(metavar="CONFIG.yaml|SOURCE")],
     connect: Annotated[
         bool, typer.Option("--connect", help="Try each camera, and say what it sends.")
     ] = False,
@@ -31,12 +30,12 @@ def check(
         ),
     ] = False,
 ) -> None:
-    """Validate a config file."""
-    from sbistream import address, configfile
+    """Validate a config file, or one source."""
+    from sbistream import address
     from sbistream.daemon.shards import Shard
     from sbistream.wire import keys
 
-    loaded = configfile.load(config, assignments(sets))
+    loaded = daemon_config(target, None, sets, "camera", {})
     cameras = Shard().cameras(loaded)
     if loaded.publish.key_file:
         keys.key_pair(loaded.publish.key_file)
@@ -61,7 +60,7 @@ def check(
             json.dumps({"cameras": described, "publish": loaded.publish.endpoint, "http": loaded.http.listen})
         )
     else:
-        print(f"{config}: valid, with {len(cameras)} camera{'s' * (len(cameras) > 1)}")
+        print(f"{address.shown(target)}: valid, with {len(cameras)} camera{'s' * (len(cameras) > 1)}")
         for name, (works, found) in findings.items():
             if found:
                 print(f"{name}: {'ok' if works else 'FAILED'}: {found}")

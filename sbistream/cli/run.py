@@ -1,9 +1,8 @@
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from sbistream.cli.arguments import ConfigFile, Sets, assignments, camera_settings
+from sbistream.cli.arguments import ConfigFile, Sets, daemon_config
 from sbistream.errors import InputError
 
 if TYPE_CHECKING:
@@ -32,7 +31,6 @@ def run(
     log_format: Annotated[str | None, typer.Option(help="text or json.")] = None,
 ) -> None:
     """Run the daemon."""
-    from sbistream import address, configfile
     from sbistream.daemon.service import run_daemon
     from sbistream.daemon.shards import Shard
 
@@ -43,17 +41,13 @@ def run(
         "log.format": log_format,
     }
     sections: dict[str, Any] = {key: value for key, value in given.items() if value is not None}
-    if target and not address.is_url(target) and target.lower().endswith((".yaml", ".yml", ".json")):
-        if config:
-            raise InputError("give one config file, not two")
-        config, target = Path(target), None
+    if not (target or config):
+        raise InputError("give a config file or a source; `sbistream demo` needs neither")
 
     def load() -> "Config":
         if target:
-            return configfile.for_source(name, camera_settings(target, config, None, sets), config, sections)
-        if config:
-            return configfile.load(config, assignments(sets), sections)
-        raise InputError("give a config file or a source; `sbistream demo` needs neither")
+            return daemon_config(target, config, sets, name, sections)
+        return daemon_config(str(config), None, sets, name, sections)
 
     raise typer.Exit(run_daemon(load, Shard.parse(shard), _say_where))
 

@@ -36,6 +36,7 @@ def run_daemon(load: Callable[[], Config], shard: Shard, on_start: Callable[[Con
     config = load()
     cameras = shard.cameras(config)
     start_logging(config.log)
+    system.allow_many_files()
     with _relaying(config.publish) as (endpoint, relay_thread):
         return asyncio.run(_Service(load, config, shard, endpoint, relay_thread).run(cameras, on_start))
 

@@ -3,6 +3,7 @@
 import contextlib
 import ctypes
 import os
+import resource
 import signal
 import socket
 import sys
@@ -15,6 +16,13 @@ _libc = ctypes.CDLL(None)
 
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if LINUX else os.cpu_count() or 1
+
+
+def allow_many_files() -> None:
+    """The usual soft limit of 1,024 descriptors runs out at a few hundred cameras and subscribers."""
+    if LINUX:
+        most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+        resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
 
 
 def die_with_parent() -> None:

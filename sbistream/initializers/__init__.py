@@ -22,14 +22,15 @@ BUILT_IN = {
 
 
 def names() -> list[str]:
-    return list(dict.fromkeys([*BUILT_IN, *sorted(entry_points(group=GROUP).names)]))
+    return list(dict.fromkeys([*BUILT_IN, *sorted(map(str.lower, entry_points(group=GROUP).names))]))
 
 
 def _entry(name: str) -> EntryPoint:
     if name in BUILT_IN:
         return EntryPoint(name, f"{GROUP}.{name}:{BUILT_IN[name]}", GROUP)
-    for entry in entry_points(group=GROUP, name=name):
-        return entry
+    for entry in entry_points(group=GROUP):
+        if entry.name.lower() == name:
+            return entry
     raise InputError(f"unknown initializer {name!r}; valid names: {', '.join(names())}")
 
 

@@ -1,5 +1,6 @@
 """Packets to pictures, and which of those pictures may be smeared."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import av
@@ -7,6 +8,22 @@ import av
 CHRONIC = 500
 """Frames without a clean keyframe after which errors are taken for a quirk of the camera. Otherwise one that
 always upsets the decoder a little would never be learnt."""
+
+
+def demux(container: av.container.InputContainer, *streams: av.VideoStream) -> Iterator["av.Packet[Any]"]:
+    """Packets that may outlive `container`. A V4L2 device's point into memory that goes when it is closed."""
+    packets = container.demux(*streams)
+    return map(detached, packets) if "v4l2" in container.format.name else packets
+
+
+def detached(packet: "av.Packet[Any]") -> "av.Packet[Any]":
+    if not packet.size:
+        return packet
+    copy: av.Packet[Any] = av.Packet(packet.size)
+    copy.update(bytes(packet))
+    copy.stream, copy.time_base = packet.stream, packet.time_base
+    copy.pts, copy.dts, copy.is_keyframe = packet.pts, packet.dts, packet.is_keyframe
+    return copy
 
 
 class Decoder:

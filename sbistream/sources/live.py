@@ -19,7 +19,7 @@ from sbistream.backoff import Backoff
 from sbistream.config import Camera
 from sbistream.errors import InputError
 from sbistream.frame import Frame
-from sbistream.sources.decoding import Decoder
+from sbistream.sources.decoding import Decoder, demux
 from sbistream.sources.feed import HOPELESS, LATE, Feed, FeedCounts
 from sbistream.sources.pictures import PictureReader
 from sbistream.sources.stream import LoginRefused, StreamLost, explain, open_stream
@@ -39,7 +39,8 @@ class Arrival(NamedTuple):
     decoder: Decoder
     monotonic: float
     unix: float
-    follows_gap: bool
+    lost: int
+    """Packets just before it for which the queue had no room."""
 
 
 class LiveFeed(Feed):
@@ -81,8 +82,11 @@ class LiveFeed(Feed):
         packet = arrival.packet
         if arrival.decoder is not self._decoder:
             self._decoder, self._previous, self._decoding_since = arrival.decoder, None, start
+            self._awaiting_keyframe = True
+        self.counts.read += arrival.lost
+        self.counts.dropped += arrival.lost
         # A keyframe is the place to start again only if it is not late itself.
-        if arrival.follows_gap or start - arrival.monotonic > HOPELESS:
+        if arrival.lost or start - arrival.monotonic > HOPELESS:
             self._awaiting_keyframe = True
         if self._awaiting_keyframe:
             if not packet.is_keyframe or start - arrival.monotonic > LATE:
@@ -149,9 +153,9 @@ class LiveFeed(Feed):
         """Queue one connection's packets until it is lost or the feed is closed."""
         with open_stream(self._camera) as container:
             stream = container.streams.video[0]
-            decoder, gap, self._unusable = Decoder(stream.codec_context), True, None
+            decoder, lost, self._unusable = Decoder(stream.codec_context), 0, None
             try:
-                for packet in container.demux(stream):
+                for packet in demux(container, stream):
                     if self._closed.is_set():
                         return
                     if self._unusable or not packet.size:
@@ -159,8 +163,8 @@ class LiveFeed(Feed):
                     self.trouble = None
                     full = self._arrivals.qsize() >= MAX_QUEUED
                     if not full:
-                        self._arrivals.put(Arrival(packet, decoder, time.monotonic(), time.time(), gap))
-                    gap = full
+                        self._arrivals.put(Arrival(packet, decoder, time.monotonic(), time.time(), lost))
+                    lost = lost + 1 if full else 0
             except av.FFmpegError as error:
                 raise explain(error, self._camera) from None
         raise StreamLost(f"{address.shown(self._camera.source)}: {self._unusable or 'the stream ended'}")

@@ -12,7 +12,7 @@ import av
 from sbistream.errors import InputError
 from sbistream.frame import Frame
 from sbistream.limits import check_frame_size
-from sbistream.sources.decoding import Decoder
+from sbistream.sources.decoding import Decoder, demux
 from sbistream.sources.images import is_image, numbered_images, read_image, sequence_input
 from sbistream.sources.pictures import PictureReader
 
@@ -126,7 +126,7 @@ def _packets(stream: av.VideoStream, path: Path | str) -> Iterator["av.Packet[An
     assert isinstance(container, av.container.InputContainer)
     end = 0.0
     try:
-        for packet in container.demux():  # every stream, as the file's duration is that of its longest
+        for packet in demux(container):  # every stream, as the file's duration is that of its longest
             if packet.pts is not None and packet.time_base:
                 end = max(end, float((packet.pts + (packet.duration or 0)) * packet.time_base))
             if packet.stream is stream:

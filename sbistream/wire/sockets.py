@@ -44,7 +44,7 @@ def connect(socket: zmq.Socket[bytes], endpoint: str, server_key: KeyFile, key: 
     try:
         socket.connect(endpoint)
     except zmq.ZMQError:
-        raise InputError(f"{endpoint}: is not an endpoint, such as tcp://127.0.0.1:5555") from None
+        raise InputError("an endpoint looks like tcp://127.0.0.1:5555 or ipc:///run/masks") from None
 
 
 class _AllowList:

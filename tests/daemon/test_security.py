@@ -121,3 +121,11 @@ def test_other_sites_are_refused(tmp_path, steady):
             assert daemon.request("/cameras", headers=headers)[0] == 403
             assert daemon.request("/cameras/cam/pause", "POST", headers)[0] == 403
         assert daemon.request("/cameras", headers={"Host": "nvr.example:9108"})[0] == 200
+
+
+@pytest.mark.parametrize(
+    "command", ["URL", "run a URL", "score URL b", "watch URL", "replay a --config=URL", "check URL"]
+)
+def test_a_url_in_the_wrong_place_is_not_echoed(command):
+    done = cli(*command.replace("URL", "rtsp://viewer:zebra#@127.0.0.1/cam").split(), status=2)
+    assert len(done.stderr.splitlines()) == 1 and "zebra" not in done.stderr
