@@ -12,14 +12,14 @@ from sbistream.kernel import inlined, kernel
 from sbistream.simd import (
     LANES,
     Vector,
-    average,
     load,
     load_triples,
     multiply_high,
     narrow,
+    pair_up,
     store,
     store_triples,
-    unweave,
+    unpair,
     weave,
     widen,
 )
@@ -102,25 +102,29 @@ def _fitted(picture: Image | Plane, rows: int, columns: int) -> Image | Plane:
 
 @inlined
 def _mix(blue: Vector, green: Vector, red: Vector, weights: Weights, offset: int) -> Vector:
-    """One row of the matrix. The products are in 64ths of a level; 33 rounds them and their lost bits."""
-    both = multiply_high(widen(blue) << 7, weights[0]) + multiply_high(widen(green) << 7, weights[1])
-    return narrow((both + multiply_high(widen(red) << 7, weights[2]) + (64 * offset + 33)) >> 6)
+    """One row of the matrix, from 128ths of a level to 64ths. 33 rounds the sum and its lost bits."""
+    both = multiply_high(blue, weights[0]) + multiply_high(green, weights[1])
+    return both + multiply_high(red, weights[2]) + (64 * offset + 33)
 
 
 @inlined
-def _split_column(image: Plane, y: Plane, row: int, x: int, weights: Weights, black: int) -> Vector:
-    """Write the luma of two rows of 32 pixels, and return the mean of their blue, green and red."""
-    b0, g0, r0 = load_triples(image, (row, 3 * x))
-    store(y, (row, x), _mix(b0, g0, r0, weights, black))
-    b1, g1, r1 = load_triples(image, (row + 1, 3 * x))
-    store(y, (row + 1, x), _mix(b1, g1, r1, weights, black))
-    return average(b0, b1), average(g0, g1), average(r0, r1)
+def _even_and_odd(left: Vector, right: Vector) -> tuple[Vector, Vector]:
+    """In 128ths of a level. Masks and shifts split bytes faster than widening them in order does."""
+    pairs = pair_up(left, right)
+    return (pairs << 7) & 0x7F80, (pairs >> 1) & 0x7F80
 
 
 @inlined
-def _halve(left: Vector, right: Vector) -> Vector:
-    even, odd = unweave(left, right)
-    return average(even, odd)
+def _split_span(image: Plane, y: Plane, row: int, x: int, weights: Weights, black: int) -> Vector:
+    """Write the luma of 64 pixels, and return each pair's blue, green and red: the sum in 32nds."""
+    left, right = load_triples(image, (row, 3 * x)), load_triples(image, (row, 3 * (x + LANES)))
+    (b0, b1), (g0, g1) = _even_and_odd(left[0], right[0]), _even_and_odd(left[1], right[1])
+    r0, r1 = _even_and_odd(left[2], right[2])
+    even, odd = _mix(b0, g0, r0, weights, black), _mix(b1, g1, r1, weights, black)
+    first, second = unpair((even >> 6) | ((odd << 2) & -256))
+    store(y, (row, x), first)
+    store(y, (row, x + LANES), second)
+    return (b0 >> 2) + (b1 >> 2), (g0 >> 2) + (g1 >> 2), (r0 >> 2) + (r1 >> 2)
 
 
 @kernel
@@ -130,11 +134,11 @@ def _split(image: Plane, m: NDArray[np.int16], black: int, y: Plane, u: Plane, v
     for row in range(u.shape[0]):
         for start in range(0, y.shape[1], SPAN):
             x = min(start, y.shape[1] - SPAN)
-            b0, g0, r0 = _split_column(image, y, 2 * row, x, to_y, black)
-            b1, g1, r1 = _split_column(image, y, 2 * row, x + LANES, to_y, black)
-            blue, green, red = _halve(b0, b1), _halve(g0, g1), _halve(r0, r1)
-            store(u, (row, x // 2), _mix(blue, green, red, to_u, 128))
-            store(v, (row, x // 2), _mix(blue, green, red, to_v, 128))
+            above = _split_span(image, y, 2 * row, x, to_y, black)
+            below = _split_span(image, y, 2 * row + 1, x, to_y, black)
+            blue, green, red = above[0] + below[0], above[1] + below[1], above[2] + below[2]
+            store(u, (row, x // 2), narrow(_mix(blue, green, red, to_u, 128) >> 6))
+            store(v, (row, x // 2), narrow(_mix(blue, green, red, to_v, 128) >> 6))
 
 
 @kernel

@@ -185,6 +185,19 @@ def weave(site: _Site, even: Any, odd: Any) -> Any:
     return [_shuffle(site.builder, even, odd, half) for half in (order[:LANES], order[LANES:])]
 
 
+@_instruction(lambda a, b: _WORDS if a == b == _BYTES else None)
+def pair_up(site: _Site, a: Any, b: Any) -> Any:
+    """The 64 bytes of `a` and `b` as words, each even byte below the odd one. It costs nothing."""
+    return site.builder.bitcast(_shuffle(site.builder, a, b, range(2 * LANES)), _machine(16))
+
+
+@_instruction(lambda words: types.UniTuple(_BYTES, 2) if words == _WORDS else None)
+def unpair(site: _Site, words: Any) -> Any:
+    """The inverse of `pair_up`."""
+    both = site.builder.bitcast(words, _machine(8, 2 * LANES))
+    return [_shuffle(site.builder, both, both, range(first, first + LANES)) for first in (0, LANES)]
+
+
 @_instruction(lambda vector: _WORDS if vector == _BYTES else None)
 def widen(site: _Site, vector: Any) -> Any:
     return site.builder.zext(vector, _machine(16))
