@@ -2,6 +2,7 @@
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from sbistream.colour import Planes
 from sbistream.segmenters.adaptive.alignment import moved
@@ -14,6 +15,9 @@ from sbistream.segmenters.adaptive.layout import (
     SEEN,
 )
 from sbistream.segmenters.adaptive.model import Model
+
+FEWEST = 5
+"""Frames below which a window says nothing about how the scene moves."""
 
 
 def prime(model: Model, window: list[Planes]) -> None:
@@ -28,16 +32,24 @@ def prime(model: Model, window: list[Planes]) -> None:
 
 def _steady(model: Model, window: list[Planes]) -> None:
     """If the camera shook, its background is a patchwork of views: make it again from aligned frames."""
-    shifts = np.array([model.aligner.locate(picture.y, model.pixels[FINE_BACKGROUND]) for picture in window])
-    if len(window) < 5 or np.mean(abs(shifts).max(axis=1) > 1) < 0.4:
+    shifts = _shifts(model, window)
+    if len(window) < FEWEST or np.mean(abs(shifts).max(axis=1) > 1) < 0.4:
         return
-    moves = (np.median(shifts, axis=0) - shifts).round()
-    steadied = [moved(picture, move, picture) for picture, move in zip(window, moves, strict=True)]
-    y, u, v = (
-        np.sort(np.dstack(planes), kind="stable")[..., len(window) // 2].copy()
-        for planes in zip(*(picture[:3] for picture in steadied), strict=True)
-    )
-    model.set_background(Planes(y, u, v, model.colorimetry))
+    # Any one frame is at least whole, so frames align to it better than to the patchwork.
+    model.set_background(window[abs(shifts - np.median(shifts, axis=0)).sum(axis=1).argmin()])
+    for _ in range(2):
+        shifts = _shifts(model, window)
+        moves = (np.median(shifts, axis=0) - shifts).round()
+        steadied = [moved(picture, move, picture)[:3] for picture, move in zip(window, moves, strict=True)]
+        y, u, v = (
+            np.sort(np.dstack(planes), kind="stable")[..., len(window) // 2].copy()
+            for planes in zip(*steadied, strict=True)
+        )
+        model.set_background(Planes(y, u, v, model.colorimetry))
+
+
+def _shifts(model: Model, window: list[Planes]) -> NDArray[np.int64]:
+    return np.array([model.aligner.locate(picture.y, model.pixels[FINE_BACKGROUND]) for picture in window])
 
 
 def _seed_bounds(model: Model, window: list[Planes]) -> None:
@@ -45,7 +57,7 @@ def _seed_bounds(model: Model, window: list[Planes]) -> None:
 
     Water and noise never match the background, while a crowd leaves each place clear now and then.
     """
-    if len(window) < 5:
+    if len(window) < FEWEST:
         return
     least = np.full((3, 3, *model.grid[::-1]), 255, np.uint8)
     for picture in window:

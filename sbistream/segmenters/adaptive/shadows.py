@@ -152,8 +152,15 @@ def vote_on_depths(cells: Stack, tiles: Table, votes: Votes) -> None:
 @kernel
 def proven_band(votes: Votes) -> tuple[int, int]:
     """The deepest and the lightest of the scene's hard shadows. Empty until texture has shown through one."""
-    low, high = SOFT, 0
-    for depth in range(SOFT):
-        if votes[0, depth] > PROOF * (votes[1, depth] + DOUBT):
-            low, high = min(low, depth), depth
+    peak, best = 0, PROOF
+    for depth in range(1, SOFT):
+        if votes[0, depth] > best * (votes[1, depth] + DOUBT):
+            peak, best = depth, votes[0, depth] / (votes[1, depth] + DOUBT)
+    if not peak:
+        return SOFT, 0
+    low, high, bar = peak, peak, max(PROOF, 0.6 * best)
+    while low > 1 and votes[0, low - 1] > bar * (votes[1, low - 1] + DOUBT):
+        low -= 1
+    while high < SOFT and votes[0, high + 1] > bar * (votes[1, high + 1] + DOUBT):
+        high += 1
     return low, high

@@ -28,8 +28,10 @@ from sbistream.simd import LANES, load, maximum, store, to_bits, where
 
 SMALL_HOLE = 8
 """Cells up to which a hole is filled whatever it shows."""
-UNDERSIDE = 0.3
-"""Most of a vehicle's shorter side that the shadow beneath it takes."""
+UNDERSIDE = 0.35
+"""Most of a vehicle's size that the shadow beneath it takes."""
+BROAD = 6
+"""Cells of depth from which such a shadow has a flat part, with noise in it."""
 DEEP = 14
 """32nds of the light that are left beneath a vehicle, at most."""
 
@@ -71,16 +73,18 @@ def fill_holes(cells: Stack, gaps: Runs, count: int) -> None:
 @kernel
 def _underside(cells: Stack, y: int, x: int, most: int, black: int) -> int:
     """How many cells, from (y, x) upward, darken steadily into deep grey shade below something lighter."""
-    darkest, depth, grey = 32, 0, False
+    if not cells[VIEW, y + 1, x] and not 0 < cells[SHADE, y, x] <= DEEP // 2:
+        return 0  # the object may go on below the frame, so only the deepest shade counts there
+    darkest, depth, grey, ripple = 32, 0, False, int(most > BROAD)
     for up in range(min(3 * most, y)):
         if not cells[KEPT, y - up, x]:
             return up if up <= most and grey and darkest <= DEEP else 0
         seen, known = max(cells[SEEN, y - up, x] - black, 0), max(cells[EXPECTED, y - up, x] - black, 0)
         shade = int(np.float32(32 * (seen + 2)) / np.float32(known + 2))
-        if up > 1 and shade > darkest + 1:
+        if up > 1 and shade > darkest + ripple + 1:
             return min(depth, most) if grey and darkest <= DEEP else 0
-        if shade <= darkest:
-            darkest, depth, grey = shade, up + 1, grey or cells[SHADE, y - up, x] > 0
+        if shade <= darkest + ripple:
+            darkest, depth, grey = min(shade, darkest), up + 1, grey or cells[SHADE, y - up, x] > 0
     return 0
 
 
@@ -94,7 +98,7 @@ def lift(cells: Stack, runs: Runs, blobs: Table, black: int) -> None:
         y, blob = runs[run, 0], runs[run, LABEL]
         width, height = blobs[blob, X1] - blobs[blob, X0], blobs[blob, Y1] - blobs[blob, Y0]
         most = int(UNDERSIDE * min(width, height))
-        if blobs[blob, SHOWN] and most > 1 and width >= 0.6 * height and cells[VIEW, y + 1, runs[run, 1]]:
+        if blobs[blob, SHOWN] and most > 1 and width >= 0.6 * height:
             for first in range(runs[run, 1], runs[run, 2], LANES):
                 x, inside = stretch(cells, first, runs[run, 2])
                 bottom = np.int64(to_bits(inside & (load(cells, (KEPT, y + 1, x)) == 0)))
