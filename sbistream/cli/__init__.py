@@ -39,8 +39,7 @@ def main() -> None:
         app.command(name)(getattr(import_module(f"sbistream.cli.{name}"), name))
     logging.basicConfig(format="sbistream: %(message)s")
     try:
-        if status := app(sys.argv[1:] or ["--help"], prog_name="sbistream", standalone_mode=False):
-            sys.exit(status)
+        sys.exit(app(sys.argv[1:] or ["--help"], prog_name="sbistream", standalone_mode=False) or 0)
     except typer.TyperException as error:
         _fail(f"{error.format_message()} See --help.", 2)
     except (InputError, Failure, OSError) as error:
