@@ -35,7 +35,7 @@ def mask_fields(masked: Masked) -> dict[str, Any]:
     return {
         "background": masked.background_id,
         "damaged": masked.frame.damaged,
-        "regions": [region._asdict() for region in masked.regions()],
+        "regions": [{"box": box, "area": area, "centre": centre} for box, area, centre in masked.regions()],
     }
 
 

@@ -28,7 +28,7 @@ from sbistream.wire.sockets import bound
 
 log = logging.getLogger(__name__)
 
-TICK = 0.2
+TICK = 0.25
 
 
 def run_daemon(load: Callable[[], Config], shard: Shard, on_start: Callable[[Config], None]) -> int:

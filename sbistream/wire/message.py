@@ -37,9 +37,7 @@ def topic(kind: str, camera: str | None = None) -> bytes:
 
 
 def pack_mask(mask: Mask) -> bytes:
-    # Masks are long runs, so a search for repeats further back only costs time.
-    packer = zlib.compressobj(1, zlib.DEFLATED, 9, 4, zlib.Z_RLE)
-    return packer.compress(np.packbits(mask, axis=1).data) + packer.flush()
+    return zlib.compress(np.packbits(mask, axis=1).data, 1)
 
 
 @dataclass(frozen=True, eq=False)

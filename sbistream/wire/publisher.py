@@ -1,6 +1,5 @@
 """One camera's side of the wire: numbers its messages, and encodes only those that someone wants."""
 
-import json
 import secrets
 import time
 from collections.abc import Callable
@@ -8,6 +7,7 @@ from functools import cache
 from typing import Any
 
 import zmq
+from pydantic_core import to_json
 
 from sbistream.wire.message import ENCODINGS, KINDS, VERSION, topic
 
@@ -17,7 +17,6 @@ RESEND_GAP = 1.0
 Content = Callable[[], tuple[dict[str, Any], bytes]]
 """Makes a message's own header fields and its payload."""
 
-_to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 _EVENTS, _POLLIN, _MORE = zmq.EVENTS, int(zmq.POLLIN), int(zmq.SNDMORE)
 
 
@@ -65,7 +64,7 @@ class Publisher:
         def parts() -> list[bytes]:
             fields, payload = content()
             header = {**self._identity, "kind": kind, "sequence": sequence, "encoding": ENCODINGS.get(kind)}
-            return [self._topics[kind], _to_json(header | fields).encode(), payload]
+            return [self._topics[kind], to_json(header | fields, inf_nan_mode="null"), payload]
 
         if kind == "background":
             parts = self._background = cache(parts)
