@@ -42,7 +42,8 @@ class Frame:
         check_frame_size(width, height)
         if array.shape[2:] != (3,):
             array = cv2.cvtColor(array, cv2.COLOR_BGRA2BGR if array.shape[2:] == (4,) else cv2.COLOR_GRAY2BGR)
-        return cls(np.require(array, requirements="CW"), number, time, (width, height))
+        picture = np.asarray(array if array.flags.carray else array.copy(), np.uint8)
+        return cls(picture, number, time, (width, height))
 
     @property
     def size(self) -> Size:

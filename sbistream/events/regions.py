@@ -39,17 +39,26 @@ def _measure(runs: Runs, count: int) -> NDArray[np.int64]:
     return table
 
 
+@kernel
+def _scaled(table: NDArray[np.int64], sx: float, sy: float) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
+    """Each component's box and area, and its centre to a tenth of a pixel."""
+    whole, centres = np.empty((5, len(table)), np.int64), np.empty((2, len(table)), np.float64)
+    for at in range(len(table)):
+        area, left, top = table[at, 0], table[at, 1], table[at, 2]
+        whole[0, at], whole[1, at] = round(left * sx), round(top * sy)
+        whole[2, at], whole[3, at] = round((table[at, 3] - left) * sx), round((table[at, 4] - top) * sy)
+        whole[4, at] = round(area * sx * sy)
+        centres[0, at] = round(5 * table[at, 5] * sx / area) / 10
+        centres[1, at] = round(5 * table[at, 6] * sy / area) / 10
+    return whole, centres
+
+
 def find_regions(mask: Mask, source_size: Size) -> list[Region]:
     """The largest `MAX_REGIONS` 8-connected regions, largest first."""
     table = _measure(*components(mask if mask.flags.carray else mask.copy()))
     if len(table) > 1:
-        table = table[(-table[:, 0]).argsort(kind="stable")[:MAX_REGIONS]]
-    sx, sy = source_size[0] / mask.shape[1], source_size[1] / mask.shape[0]
-    return [
-        Region(
-            (round(left * sx), round(top * sy), round((right - left) * sx), round((bottom - top) * sy)),
-            round(area * sx * sy),
-            (round(5 * across * sx / area) / 10, round(5 * down * sy / area) / 10),
-        )
-        for area, left, top, right, bottom, across, down in table.tolist()
-    ]
+        table = table.take((-table[:, 0]).argsort(kind="stable")[:MAX_REGIONS], axis=0)
+    whole, centres = _scaled(table, source_size[0] / mask.shape[1], source_size[1] / mask.shape[0])
+    *box, areas = whole.tolist()
+    rows = zip(zip(*box, strict=True), areas, zip(*centres.tolist(), strict=True), strict=True)
+    return list(map(Region._make, rows))

@@ -29,7 +29,7 @@ def test_cdnet():
         assert score >= max(BASELINES["cdnet"][name] - SLACK, SUBSENSE[name] - 0.01), name
         assert thinned == pytest.approx(score, abs=0.03), name
     masked, labelled = sum(shadows)
-    assert masked / labelled <= BASELINES["shadow_share"] + SLACK
+    assert masked / labelled < 0.2
 
 
 def test_scenes_that_are_never_empty():

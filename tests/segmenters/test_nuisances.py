@@ -124,3 +124,9 @@ def test_a_plain_grey_object_is_no_shadow(light):
         picture[185:215, x : x + 40] = light * np.array([96, 92, 90])
         shares.append(np.mean(camera.show(picture)[185:215, x : x + 40] > 0))
     assert np.mean(shares) > 0.85
+
+
+def test_a_plain_dark_object_keeps_its_lower_edge():
+    camera, picture = started("street"), empty("street", 0)
+    picture[4:44, 100:144] = 25
+    assert np.mean(camera.show(picture)[4:44, 100:144] > 0) > 0.95

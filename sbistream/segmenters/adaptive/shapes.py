@@ -75,13 +75,15 @@ def _underside(cells: Stack, y: int, x: int, most: int, black: int) -> int:
     """How many cells, from (y, x) upward, darken steadily into deep grey shade below something lighter."""
     if not cells[VIEW, y + 1, x] and not 0 < cells[SHADE, y, x] <= DEEP // 2:
         return 0  # the object may go on below the frame, so only the deepest shade counts there
-    darkest, depth, grey, ripple = 32, 0, False, int(most > BROAD)
+    darkest, level, depth, grey, ripple = 32, 255, 0, False, int(most > BROAD)
     for up in range(min(3 * most, y)):
         if not cells[KEPT, y - up, x]:
             return up if up <= most and grey and darkest <= DEEP else 0
         seen, known = max(cells[SEEN, y - up, x] - black, 0), max(cells[EXPECTED, y - up, x] - black, 0)
         shade = int(np.float32(32 * (seen + 2)) / np.float32(known + 2))
-        if up > 1 and shade > darkest + ripple + 1:
+        level = min(level, seen)
+        # The frame itself must lighten, or a plain dark object before a darker patch would count.
+        if up > 1 and shade > darkest + ripple + 1 and seen > level + 4:
             return min(depth, most) if grey and darkest <= DEEP else 0
         if shade <= darkest + ripple:
             darkest, depth, grey = min(shade, darkest), up + 1, grey or cells[SHADE, y - up, x] > 0
