@@ -36,8 +36,8 @@ One YAML file; [Add a camera](cameras.md) has examples. This page is made from t
 METRICS = """\
 # Metrics
 
-Served at `/metrics`, and at most 1.5 seconds old. A camera's counters start from 0 when its worker is replaced.
-`process_*` metrics are those of the supervisor alone.
+Served at `/metrics`, and at most 1.5 seconds old. A camera's counters start from 0 when its worker is
+replaced. `process_*` metrics are those of the supervisor alone.
 This page is made by `python -m tools.reference`.
 
 | Metric | Type | Labels | Meaning |
