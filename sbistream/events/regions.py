@@ -23,8 +23,8 @@ class Region(NamedTuple):
 
 
 @kernel
-def _measure(runs: Runs, count: int) -> NDArray[np.int64]:
-    """For each component: area, left, top, right, bottom, and the sums of twice its pixels' centres."""
+def _measure(runs: Runs, count: int, sx: float, sy: float) -> NDArray[np.int64]:
+    """For each component, scaled: area, left, top, width, height, and its centre in tenths of a pixel."""
     table = np.zeros((count, 7), np.int64)
     for run in range(len(runs)):
         y, start, end, label = runs[run, 0], runs[run, 1], runs[run, 2], runs[run, LABEL]
@@ -36,29 +36,21 @@ def _measure(runs: Runs, count: int) -> NDArray[np.int64]:
         table[label, 4] = y + 1
         table[label, 5] += (end - start) * (start + end)
         table[label, 6] += (end - start) * (2 * y + 1)
+    for row in table:
+        area, left, top = row[0], row[1], row[2]
+        row[0], row[1], row[2] = round(area * sx * sy), round(left * sx), round(top * sy)
+        row[3], row[4] = round((row[3] - left) * sx), round((row[4] - top) * sy)
+        row[5], row[6] = round(5 * row[5] * sx / area), round(5 * row[6] * sy / area)
     return table
-
-
-@kernel
-def _scaled(table: NDArray[np.int64], sx: float, sy: float) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
-    """Each component's box and area, and its centre to a tenth of a pixel."""
-    whole, centres = np.empty((5, len(table)), np.int64), np.empty((2, len(table)), np.float64)
-    for at in range(len(table)):
-        area, left, top = table[at, 0], table[at, 1], table[at, 2]
-        whole[0, at], whole[1, at] = round(left * sx), round(top * sy)
-        whole[2, at], whole[3, at] = round((table[at, 3] - left) * sx), round((table[at, 4] - top) * sy)
-        whole[4, at] = round(area * sx * sy)
-        centres[0, at] = round(5 * table[at, 5] * sx / area) / 10
-        centres[1, at] = round(5 * table[at, 6] * sy / area) / 10
-    return whole, centres
 
 
 def find_regions(mask: Mask, source_size: Size) -> list[Region]:
     """The largest `MAX_REGIONS` 8-connected regions, largest first."""
-    table = _measure(*components(mask if mask.flags.carray else mask.copy()))
-    if len(table) > 1:
-        table = table.take((-table[:, 0]).argsort(kind="stable")[:MAX_REGIONS], axis=0)
-    whole, centres = _scaled(table, source_size[0] / mask.shape[1], source_size[1] / mask.shape[0])
-    *box, areas = whole.tolist()
-    rows = zip(zip(*box, strict=True), areas, zip(*centres.tolist(), strict=True), strict=True)
-    return list(map(Region._make, rows))
+    scale = source_size[0] / mask.shape[1], source_size[1] / mask.shape[0]
+    table = _measure(*components(mask if mask.flags.carray else mask.copy()), *scale)
+    if len(table) > MAX_REGIONS:
+        table = table[np.argpartition(-table[:, 0], MAX_REGIONS)[:MAX_REGIONS]]
+    return [
+        Region((left, top, width, height), area, (x / 10, y / 10))
+        for area, left, top, width, height, x, y in sorted(table.tolist(), reverse=True)
+    ]

@@ -2,13 +2,13 @@
 
 import io
 import json
-import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+from isal import isal_zlib
 
 from sbistream.arrays import Mask
 from sbistream.errors import InputError
@@ -37,7 +37,8 @@ def topic(kind: str, camera: str | None = None) -> bytes:
 
 
 def pack_mask(mask: Mask) -> bytes:
-    return zlib.compress(np.packbits(mask, axis=1).data, 1)
+    """ISA-L writes zlib's format in a third of the time."""
+    return isal_zlib.compress(np.packbits(mask, axis=1).data, 1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,9 +96,9 @@ class Message:
 
     def _mask(self, width: int, height: int) -> Mask:
         try:
-            packed = zlib.decompressobj().decompress(self.payload, (width + 7) // 8 * height + 1)
+            packed = isal_zlib.decompressobj().decompress(self.payload, (width + 7) // 8 * height + 1)
             rows = np.frombuffer(packed, np.uint8).reshape(height, (width + 7) // 8)
-        except (zlib.error, ValueError):
+        except (isal_zlib.error, ValueError):
             raise MessageError(f"the payload is not a {width}x{height} mask") from None
         mask = np.unpackbits(rows, axis=1, count=width)
         mask *= 255
