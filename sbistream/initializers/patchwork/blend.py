@@ -16,7 +16,7 @@ AGREE = 38.0, 3.0
 """Levels, and multiples of the noise, beyond which a look has no say in a cell."""
 RARE = 0.15
 """Share of the frames below which being seen still less gives a block little more say in the exposure."""
-LOCAL_EXPOSURE = 1.04
+LOCAL_EXPOSURE = 1.02
 """The factor by which a part of the picture may keep the exposure at which it was seen."""
 EXPOSURE_BLUR = 2.0
 """Blocks."""

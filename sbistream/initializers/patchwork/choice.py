@@ -13,12 +13,18 @@ HALF_CREDIBLE = 2.0
 """The weight, in still frames, at which a candidate is half believed to be more than something passing."""
 MAJORITY = 0.1
 """Cost per e-fold of weight beyond that. It is small because a person may sit for most of the input."""
-OCCLUSION = 10.0
+OCCLUSION = 13.0
 """Cost of an outline across a block. An object's rim has to outweigh the majority of its whole inside."""
 TURNS = 4
 """Periods shared by two candidates at which an outline counts half."""
+RETURNED = 0.3
+"""What is left of an outline against a look that came and went, such as a shadow over a patch of sun."""
+GLIMPSE = 0.3
+"""The weight at which a candidate is half believed when it shows up another's outline."""
 SEAM = 0.5
 """Cost per level of mismatch where neighbours overlap."""
+SEAM_KNEE = 4.0
+"""The cost past which a seam's grows only as a logarithm, or one hidden spot would keep a whole object."""
 SEAM_FREE = 3.0
 """Levels of mismatch that cost nothing."""
 APART_IN_TIME = 0.4
@@ -36,12 +42,22 @@ def choose(candidates: Candidates, columns: int, scale: Scale) -> NDArray[np.int
 
 
 def _own_costs(candidates: Candidates, scale: Scale) -> Costs:
-    weights, periods = np.maximum(candidates.weights, 1e-6), candidates.periods
-    # Looks that keep taking turns are a restless background, such as a branch's shadow, and not a visitor.
-    turns = np.bitwise_count(periods[:, :, None] & periods[:, None]) / np.float32(TURNS)
-    outline = (occlusions(candidates, scale) / (1 + turns * turns)).max(axis=2)
+    weights = np.maximum(candidates.weights, 1e-6)
+    credible = (weights / (weights + GLIMPSE))[:, None]
+    outline = (occlusions(candidates, scale) * _like_a_visitor(candidates.periods) * credible).max(axis=2)
     doubt = np.log1p(HALF_CREDIBLE / weights) - MAJORITY * np.log(weights)
     return np.asarray(OCCLUSION * outline + doubt, np.float32)
+
+
+def _like_a_visitor(periods: NDArray[np.uint32]) -> Costs:
+    """Block x candidate x candidate: 1 where the first was there for one stay, and the second otherwise.
+
+    Looks that keep taking turns are a restless background, such as a branch's shadow.
+    """
+    turns = np.bitwise_count(periods[:, :, None] & periods[:, None]) / np.float32(TURNS)
+    first, last = periods & -periods, np.frexp(periods)[1]
+    returned = (first[:, :, None] < first[:, None]) & (last[:, :, None] > last[:, None])
+    return np.where(returned, np.float32(RETURNED), 1) / (1 + turns * turns)
 
 
 def _seam_costs(candidates: Candidates, columns: int, scale: Scale) -> Costs:
@@ -54,7 +70,7 @@ def _seam_costs(candidates: Candidates, columns: int, scale: Scale) -> Costs:
             part.reshape(blocks, most, -1).copy() for part in (facing[:, :, CELLS:], facing[:, :, :OVERLAP])
         )
         _mismatch(near, far, candidates.counts, step, costs)
-        costs[:] = np.maximum(costs / scale.light - SEAM_FREE, 0) * SEAM
+        costs[:] = SEAM_KNEE * np.log1p(np.maximum(costs / scale.light - SEAM_FREE, 0) * (SEAM / SEAM_KNEE))
         mine, theirs = candidates.periods[:-step, :, None], candidates.periods[step:, None]
         either = np.maximum(np.bitwise_count(mine | theirs), 1, dtype=np.float32)
         costs[:-step] += APART_IN_TIME * np.bitwise_count(mine ^ theirs) / either

@@ -6,12 +6,14 @@ from numpy.typing import NDArray
 from sbistream.initializers.patchwork.candidates import Candidates
 from sbistream.initializers.patchwork.gathering import Scale
 from sbistream.initializers.patchwork.grid import SPAN, Sketches, colour_gap
-from sbistream.kernel import kernel
+from sbistream.kernel import inlined, kernel
 
 AGREE = 1.0, 0.5
 """Levels, and multiples of the noise, within which two black cells agree."""
-AGREE_SHARE = 0.05
+AGREE_SHARE = 0.035
 """What a cell's brightness adds to that. Dark things often match by chance, so they must match closely."""
+SHADE = 1.2
+"""The factor by which a cell's light may differ. An object is ringed by its own soft shadow."""
 EDGE = 8.0
 """Levels from which a difference starts to count as an object, and a step as an edge."""
 REACH = 2
@@ -47,7 +49,7 @@ def _occlusions(
                 a, b = sketches[block, i], sketches[block, j]
                 agreeing = roughly = 0.0
                 for cell in range(AREA):
-                    apart = colour_gap(a, cell, b, cell)
+                    apart = _gap_under_one_light(a, b, cell)
                     green = cell * 3 + 1
                     tolerances = apart / (near + AGREE_SHARE * min(a[green], b[green]))
                     agree[cell] = _ramp(2 - tolerances)
@@ -59,6 +61,16 @@ def _occlusions(
                     trust = agreeing / (roughly + 2)
                     evidence[block, i, j] = trust * _edge_balance(a, b, agree, differ, edge)
                     evidence[block, j, i] = -evidence[block, i, j]
+
+
+@inlined
+def _gap_under_one_light(a: Sketches, b: Sketches, cell: int) -> float:
+    """The largest difference in any channel, once the two brightnesses are brought `SHADE` closer."""
+    i = np.uint32(cell * 3)
+    a0, a1, a2 = np.float32(a[i]), np.float32(a[i + 1]), np.float32(a[i + 2])
+    b0, b1, b2 = np.float32(b[i]), np.float32(b[i + 1]), np.float32(b[i + 2])
+    gain = min(max((a0 + a1 + a2 + 1) / (b0 + b1 + b2 + 1), 1 / SHADE), SHADE)
+    return float(max(abs(a0 - gain * b0), abs(a1 - gain * b1), abs(a2 - gain * b2)) * 2 / (1 + gain))
 
 
 @kernel
