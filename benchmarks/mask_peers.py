@@ -1,6 +1,6 @@
 """The rival subtractors. As a program it serves one to `benchmarks.masks` from another Python environment.
 
-`python mask_peers.py NAME` reads frames.npy in the current folder, writes masks.npy, and prints CPU seconds.
+`python mask_peers.py NAME` reads frames.npy in its working folder, and writes masks and CPU time to results.npz.
 """
 
 import sys
@@ -36,5 +36,4 @@ def timed(apply, frames):
 if __name__ == "__main__":
     subtract = create(sys.argv[1])
     results, seconds = timed(lambda frame: np.array(subtract(frame)), np.load("frames.npy"))
-    np.save("masks.npy", results)
-    print(seconds)
+    np.savez("results.npz", masks=results, seconds=seconds)

@@ -29,8 +29,8 @@ def peer_masks(name, frames, python):
     else:
         with tempfile.TemporaryDirectory() as folder:
             np.save(Path(folder, "frames.npy"), frames)
-            printed = subprocess.check_output([python, mask_peers.__file__, name], cwd=folder)
-            masks, seconds = np.load(Path(folder, "masks.npy")), float(printed.split()[-1])
+            subprocess.check_output([python, mask_peers.__file__, name], cwd=folder)
+            masks, seconds = np.load(Path(folder, "results.npz")).values()
     if name != "SuBSENSE":
         masks = [cv2.medianBlur(cv2.compare(mask, 127, cv2.CMP_GT), 5) for mask in masks]
     return masks, seconds

@@ -126,6 +126,13 @@ def test_a_plain_grey_object_is_no_shadow(light):
     assert np.mean(shares) > 0.85
 
 
+def test_a_pale_shirt_is_no_shadow():
+    camera, picture = Camera(), np.full((240, 320, 3), 210, np.uint8)
+    camera.film(3, lambda time: alterations.grainy(picture, time, 2))
+    picture[80:140, 100:140], picture[140:200, 100:140] = 168, (110, 40, 10)
+    assert np.mean(camera.show(picture)[80:140, 100:140] > 0) > 0.85
+
+
 def test_a_plain_dark_object_keeps_its_lower_edge():
     camera, picture = started("street"), empty("street", 0)
     picture[4:44, 100:144] = 25

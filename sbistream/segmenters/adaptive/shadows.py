@@ -25,6 +25,8 @@ SOFT = 24
 """A drop to this many 32nds of the light, or more, can be a shadow in any scene."""
 FLAT = 6
 """Levels by which a shadowed cell's gradients may differ from the background's, dimmed alike."""
+SHARP = 20
+"""Levels by which the light must drop within three cells for an outline. No light shadow begins so fast."""
 PENUMBRA = 3
 """Cells by which a shadow spreads from its core, over its own edge."""
 PROOF = 0.28
@@ -91,6 +93,27 @@ def _spread(cells: Stack, tiles: Table, source: int, target: int, deepest: int) 
         store(cells, (target, y, x), where(near & (load(cells, (SHADE, y, x)) >= deepest), 1, 0))
 
 
+@inlined
+def _dimming(cells: Stack, y: int, x: int) -> Vector:
+    return load(cells, (EXPECTED, y, x)) - load(cells, (SEEN, y, x))
+
+
+@kernel
+def _reclaim_clothes(cells: Stack, tiles: Table) -> None:
+    """A pale shirt before a paler wall looks like a light shadow, but has an outline above and legs below."""
+    for tile in range(len(tiles)):
+        y, x = tiles[tile, 0], tiles[tile, 1]
+        light = (load(cells, (SHADE, y, x)) >= SOFT - 4) & (load(cells, (SOLID, y, x)) == 0)
+        outline = _dimming(cells, y + 1, x) - _dimming(cells, y - 2, x) >= SHARP
+        above = (load(cells, (SOLID, y - 1, x)) > 0) | (load(cells, (SPARE, y - 1, x)) > 0)
+        store(cells, (SPARE, y, x), where(light & (outline | above), 1, 0))
+    for tile in range(len(tiles) - 1, -1, -1):
+        y, x = tiles[tile, 0], tiles[tile, 1]
+        worn = (load(cells, (SPARE, y, x)) > 0) & (load(cells, (SOLID, y + 1, x)) > 0)
+        store(cells, (SOLID, y, x), where(worn, load(cells, (CHANGE, y, x)), load(cells, (SOLID, y, x))))
+        store(cells, (SHADOW, y, x), where(worn, 0, load(cells, (SHADOW, y, x))))
+
+
 @kernel
 def remove_shadows(cells: Stack, tiles: Table, black: int, band: tuple[int, int]) -> None:
     """Fill SHADOW and SOLID in the listed vectors. `band` holds the depths of the scene's hard shadows."""
@@ -111,6 +134,7 @@ def remove_shadows(cells: Stack, tiles: Table, black: int, band: tuple[int, int]
         change, rest = load(cells, (CHANGE, y, x)), blurred(cells, SPARE, y, x)
         mean = where(blurred(cells, SHADOW, y, x) > 0, rest, change)
         store(cells, (SOLID, y, x), where((mean >= WEAK) & (change > 0), mean, 0))
+    _reclaim_clothes(cells, tiles)
 
 
 @kernel
