@@ -6,7 +6,7 @@ RUN python3 -m venv /opt/uv && /opt/uv/bin/pip install --no-cache-dir "uv>=0.9,<
 COPY pyproject.toml uv.lock README.md LICENSE ./
 COPY sbistream sbistream
 COPY --chmod=755 deploy/with-kernels /opt/sbistream/with-kernels
-# numba's cache is tied to each file's exact time, and image layers round times, so they are made whole.
+# Bytecode is tied to each file's exact time, and image layers round times, so they are made whole.
 RUN UV_PROJECT_ENVIRONMENT=/opt/sbistream/venv /opt/uv/bin/uv sync --frozen --no-dev --no-editable \
         --no-cache --no-compile-bytecode \
     && find /opt/sbistream/venv -name '*.py' -exec touch -d @1000000000 {} + \

@@ -1,6 +1,6 @@
 """The rival subtractors. As a program it serves one to `benchmarks.masks` from another Python environment.
 
-`python mask_peers.py NAME` reads frames.npy in its working folder, and writes masks and CPU time to results.npz.
+`python mask_peers.py NAME` reads frames.npy where it runs, and writes masks and CPU time to results.npz.
 """
 
 import sys

@@ -9,6 +9,9 @@ from sbistream.pipeline import Masked, Pipeline
 from sbistream.settings import Settings
 from sbistream.sources.synthetic import FPS, street_frames
 
+WINDOW = 34
+"""Frames: some of patchwork's kernels first run at the 33rd."""
+
 _lock = threading.Lock()
 _warm: set[str] = set()
 
@@ -19,9 +22,9 @@ def warm_up(settings: Settings) -> None:
     with _lock:
         if repr(methods) in _warm:
             return
-        brief = Settings.parse(methods | {"bootstrap": 4 / FPS, "refresh": 2 / FPS, "max_width": 80})
+        brief = Settings.parse(methods | {"bootstrap": WINDOW / FPS, "refresh": 2 / FPS, "max_width": 80})
         pipeline = Pipeline(brief)
-        for frame in islice(street_frames(), 8):
+        for frame in islice(street_frames(), WINDOW + 4):
             outputs = pipeline.push(replace(frame, picture=frame.planes()))
         masked = next(output for output in outputs if isinstance(output, Masked))
         masked.regions()

@@ -2,6 +2,7 @@
 
 import io
 import json
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -96,9 +97,9 @@ class Message:
 
     def _mask(self, width: int, height: int) -> Mask:
         try:
-            packed = isal_zlib.decompressobj().decompress(self.payload, (width + 7) // 8 * height + 1)
+            packed = zlib.decompressobj().decompress(self.payload, (width + 7) // 8 * height + 1)
             rows = np.frombuffer(packed, np.uint8).reshape(height, (width + 7) // 8)
-        except (isal_zlib.error, ValueError):
+        except (zlib.error, ValueError):
             raise MessageError(f"the payload is not a {width}x{height} mask") from None
         mask = np.unpackbits(rows, axis=1, count=width)
         mask *= 255

@@ -1,10 +1,15 @@
+import shutil
+from pathlib import Path
+
 import numpy as np
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from sbistream.daemon.state import StateFile
+from sbistream.pipeline import Pipeline
 from sbistream.settings import Settings
+from sbistream.sources.synthetic import street_frames
 
 ARRAYS = {"background": np.arange(60, dtype=np.uint8).reshape(4, 5, 3), "segmenter.time": np.array([1.5])}
 
@@ -23,6 +28,24 @@ def same(arrays):
 def test_it_comes_back_whole_and_writable(file):
     assert same(file.load()) and file.load()["background"].flags.writeable
     assert [path.name for path in file.path.parent.iterdir()] == ["door.1.npz"]
+
+
+@pytest.mark.parametrize("name", ["v1-patchwork-adaptive", "v1-som-native"])
+def test_what_a_release_saved_opens_whole(tmp_path, name):
+    """The files are the daemon's own, of the synthetic street. Add to them; never make them again."""
+    saved = dict(np.load(shutil.copy(Path(__file__).with_name("saved") / f"{name}.npz", tmp_path)))
+    del saved["about"]
+    _, initializer, segmenter = name.split("-")
+    methods = {"initializer": initializer, "segmenter": segmenter}
+    camera = Settings.parse({**methods, "max_width": saved["background"].shape[1]})
+    pipeline = Pipeline(camera)
+    pipeline.learning = False
+    pipeline.resume(StateFile(tmp_path, name, camera).load())
+    assert pipeline.push(next(street_frames()))[1].mask.any()
+    state = pipeline.state()
+    assert state.keys() == saved.keys()
+    assert np.abs(state.pop("background") - saved["background"].astype(int)).mean() < 2
+    assert all(np.array_equal(state[key], saved[key]) for key in state)
 
 
 @settings(max_examples=400, suppress_health_check=[HealthCheck.function_scoped_fixture])

@@ -44,7 +44,7 @@ def shortlist(gathering: Gathering) -> Candidates:
     periods = looks.periods.copy()
     tolerance = gathering.scale.levels(*SAME_CANDIDATE)
     _pool(looks.sketches, np.argsort(-weights, kind="stable"), tolerance, weights, periods)
-    slots = np.argsort(-weights, kind="stable")[:, :MOST_CANDIDATES]
+    slots = np.argsort(-weights, kind="stable")[:, :MOST_CANDIDATES].copy()
     weights = weights[blocks, slots]
     listed = Candidates(
         slots,

@@ -57,7 +57,7 @@ def _like_a_visitor(periods: NDArray[np.uint32]) -> Costs:
     turns = np.bitwise_count(periods[:, :, None] & periods[:, None]) / np.float32(TURNS)
     first, last = periods & -periods, np.frexp(periods)[1]
     returned = (first[:, :, None] < first[:, None]) & (last[:, :, None] > last[:, None])
-    return np.where(returned, np.float32(RETURNED), 1) / (1 + turns * turns)
+    return np.asarray(np.where(returned, np.float32(RETURNED), 1) / (1 + turns * turns), np.float32)
 
 
 def _seam_costs(candidates: Candidates, columns: int, scale: Scale) -> Costs:

@@ -69,7 +69,7 @@ def _gap_under_one_light(a: Sketches, b: Sketches, cell: int) -> float:
     i = np.uint32(cell * 3)
     a0, a1, a2 = np.float32(a[i]), np.float32(a[i + 1]), np.float32(a[i + 2])
     b0, b1, b2 = np.float32(b[i]), np.float32(b[i + 1]), np.float32(b[i + 2])
-    gain = min(max((a0 + a1 + a2 + 1) / (b0 + b1 + b2 + 1), 1 / SHADE), SHADE)
+    gain = min(max(float((a0 + a1 + a2 + 1) / (b0 + b1 + b2 + 1)), 1 / SHADE), SHADE)
     return float(max(abs(a0 - gain * b0), abs(a1 - gain * b1), abs(a2 - gain * b2)) * 2 / (1 + gain))
 
 

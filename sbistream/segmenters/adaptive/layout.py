@@ -3,8 +3,6 @@
 A cell is 2x2 pixels: one chroma sample and the mean of four luma samples. `cells` is a stack of byte planes
 with one value per cell, and `pixels` a stack at twice the size. Both have a margin of zeros, and rows of
 whole vectors, so kernels read neighbours with no special case at a border.
-
-The constants here are compiled into the kernels of other files, whose disk cache does not notice an edit.
 """
 
 import numpy as np
