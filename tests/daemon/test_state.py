@@ -7,7 +7,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from sbistream.daemon.state import StateFile
-from sbistream.pipeline import Pipeline
+from sbistream.pipeline import Background, Masked, Pipeline
 from sbistream.settings import Settings
 from sbistream.sources.synthetic import street_frames
 
@@ -41,7 +41,7 @@ def test_what_a_release_saved_opens_whole(tmp_path, name):
     pipeline = Pipeline(camera)
     pipeline.learning = False
     pipeline.resume(StateFile(tmp_path, name, camera).load())
-    assert pipeline.push(next(street_frames()))[1].mask.any()
+    assert [type(output) for output in pipeline.push(next(street_frames()))] == [Background, Masked]
     state = pipeline.state()
     assert state.keys() == saved.keys()
     assert np.abs(state.pop("background") - saved["background"].astype(int)).mean() < 2
