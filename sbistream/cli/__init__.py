@@ -4,7 +4,7 @@ import logging
 import sys
 from importlib import import_module
 from pathlib import Path
-from typing import NoReturn
+from typing import Annotated, NoReturn
 
 import typer
 
@@ -27,14 +27,30 @@ COMMANDS = (
 )
 
 
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"sbistream {version('sbistream')}")
+        raise typer.Exit
+
+
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Empty-scene backgrounds and foreground masks from IP cameras and recordings."""
+
+
 def main() -> None:
     app = typer.Typer(
-        help="Empty-scene backgrounds and foreground masks from IP cameras and recordings.",
         add_completion=False,
         pretty_exceptions_enable=False,
         rich_markup_mode=None,
+        context_settings={"max_content_width": 110},
     )
-    app.callback()(lambda: None)
+    app.callback()(_options)
     for name in [name for name in sys.argv[1:2] if name in COMMANDS] or COMMANDS:
         app.command(name)(getattr(import_module(f"sbistream.cli.{name}"), name))
     logging.basicConfig(format="sbistream: %(message)s")

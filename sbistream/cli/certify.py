@@ -28,7 +28,7 @@ def certify(
     sets: Sets = None,
     as_json: Json = False,
 ) -> None:
-    """Say whether a segmentation by NRPCA is provably the best there is. A "no" also exits 0."""
+    """Say whether a segmentation by NRPCA is provably the best. A "no" also exits 0."""
     from sbistream.certification import certify_window, gather, restart_seeds
     from sbistream.cli.arguments import camera_settings, open_source
     from sbistream.cli.progress import track

@@ -47,7 +47,7 @@ def evaluate(
     sets: Sets = None,
     as_json: Json = False,
 ) -> None:
-    """Run every method on every sequence: tables, ranks and pictures."""
+    """Run every method on every sequence, and rank them."""
     from sbistream.cli.arguments import camera_settings
     from sbistream.cli.progress import track
     from sbistream.evaluation.datasets import find_sequences, printable

@@ -31,7 +31,7 @@ def plan(
     max_width: Annotated[int, typer.Option(help="A wider picture is reduced, as in the daemon.")] = 960,
     as_json: Json = False,
 ) -> None:
-    """Say how long a window must be for a scene to be certified, before there is footage."""
+    """Say what window a scene needs to be certified. It takes no footage."""
     from sbistream.initializers.nrpca import planning
 
     scene = {

@@ -15,7 +15,7 @@ def score(
     truth: Annotated[Path, typer.Argument(help="The true background, a sequence or its groundtruth/.")],
     as_json: Json = False,
 ) -> None:
-    """Score a background with the SBI metrics, or a folder of masks with CDnet's."""
+    """Score a background (SBI metrics) or a folder of masks (CDnet)."""
     from sbistream.cli.progress import track
     from sbistream.evaluation.pairing import MaskFolder, MaskTally
     from sbistream.evaluation.truth import BackgroundTruth, MaskTruth
