@@ -1,5 +1,7 @@
 """A decoder's output as an upright picture at the size that is processed."""
 
+from functools import cache
+
 import av
 import numpy as np
 from av.video.reformatter import ColorRange, VideoReformatter
@@ -26,19 +28,28 @@ class PictureReader:
         turns = round(decoded.rotation / 90) % 4
         source_size = (decoded.height, decoded.width) if turns % 2 else (decoded.width, decoded.height)
         size = reduced_size(source_size, self._max_width)
-        form = decoded.format
-        if form.is_rgb or form.has_palette or len(form.components) < 3:
+        form = decoded.format.name
+        colorimetry = _colorimetry(form, decoded.colorspace, decoded.color_range)
+        if colorimetry is None:
             bgr = self._reformatter.reformat(decoded, format="bgr24", threads=1).to_ndarray()
             return resize(np.rot90(np.asarray(bgr, np.uint8), turns), size), source_size
-        full_range = decoded.color_range == ColorRange.JPEG or form.name.startswith("yuvj")
-        colorimetry = Colorimetry(*LUMA_WEIGHTS.get(decoded.colorspace, Colorimetry()[:2]), full_range)
-        if form.name not in ("yuv420p", "yuvj420p"):
-            span = ColorRange.JPEG if full_range else ColorRange.MPEG
+        if form not in ("yuv420p", "yuvj420p"):
+            span = ColorRange.JPEG if colorimetry.full_range else ColorRange.MPEG
             decoded = self._reformatter.reformat(
                 decoded, format="yuv420p", src_color_range=span, dst_color_range=span, threads=1
             )
         y, u, v = (np.rot90(_view(plane), turns) if turns else _view(plane) for plane in decoded.planes)
         return resize_planes(Planes(y, u, v, colorimetry), size), source_size
+
+
+@cache
+def _colorimetry(name: str, colorspace: int, color_range: int) -> Colorimetry | None:
+    """None for a pixel format that is not YUV."""
+    form = av.VideoFormat(name)
+    if form.is_rgb or form.has_palette or len(form.components) < 3:
+        return None
+    full_range = color_range == ColorRange.JPEG or name.startswith("yuvj")
+    return Colorimetry(*LUMA_WEIGHTS.get(colorspace, Colorimetry()[:2]), full_range)
 
 
 def _view(plane: av.video.plane.VideoPlane) -> Plane:

@@ -126,8 +126,8 @@ def move(source: Plane, read: Box, target: Plane, write: Box, shift: Point) -> N
             target[to, write[0] + x] = source[row, left + min(max(x + dx, 0), width - 1)]
 
 
-@kernel
-def halve(pixels: Stack, fine: int, cells: Stack, plane: int) -> None:
+@inlined
+def _halve(pixels: Stack, fine: int, cells: Stack, plane: int) -> None:
     """Average each 2x2 pixels of one plane into a cell."""
     for y in rows(cells):
         for x in columns(cells):
@@ -137,6 +137,18 @@ def halve(pixels: Stack, fine: int, cells: Stack, plane: int) -> None:
             )
             even, odd = unweave(left, right)
             store(cells, (plane, y, x), average(even, odd))
+
+
+@kernel
+def put(
+    y: Plane, u: Plane, v: Plane, shift: Point, pixels: Stack, fine: int, cells: Stack, plane: int
+) -> None:
+    """Write a picture, read `shift` further on, to one plane of `pixels` and three of `cells`."""
+    (height, width), half = u.shape, (shift[0] // 2, shift[1] // 2)
+    move(y, (0, 0, y.shape[1], y.shape[0]), pixels[fine], (2 * LEFT, 2 * TOP, 2 * width, 2 * height), shift)
+    move(u, (0, 0, width, height), cells[plane + 1], (LEFT, TOP, width, height), half)
+    move(v, (0, 0, width, height), cells[plane + 2], (LEFT, TOP, width, height), half)
+    _halve(pixels, fine, cells, plane)
 
 
 def moved(picture: Planes, shift: Point, filler: Planes) -> Planes:

@@ -17,7 +17,7 @@ from sbistream.segmenters.adaptive import (
     shapes,
     surroundings,
 )
-from sbistream.segmenters.adaptive.alignment import Aligner, Point, halve, move
+from sbistream.segmenters.adaptive.alignment import Aligner, Point, move, put
 from sbistream.segmenters.adaptive.exposure import measure_exposure
 from sbistream.segmenters.adaptive.layout import (
     BACKGROUND,
@@ -42,7 +42,7 @@ from sbistream.segmenters.adaptive.layout import (
 from sbistream.settings import Settings
 from sbistream.simd import LANES
 
-CORNER, FINE_CORNER, NOWHERE = (LEFT, TOP), (2 * LEFT, 2 * TOP), (0, 0)
+FINE_CORNER, NOWHERE = (2 * LEFT, 2 * TOP), (0, 0)
 
 
 class Model:
@@ -89,7 +89,7 @@ class Model:
         return Planes(y, u, v, self.colorimetry)
 
     def set_background(self, picture: Planes) -> None:
-        self._put(picture, FINE_BACKGROUND, BACKGROUND, NOWHERE)
+        put(*picture[:3], NOWHERE, self.pixels, FINE_BACKGROUND, self.cells, BACKGROUND)
         self.exposure[:BLACK] = UNIT_GAIN, 0, 0
         self.take_stock()
 
@@ -99,14 +99,6 @@ class Model:
         self._band = shadows.proven_band(self.votes)
         surroundings.survey(self.cells, self._nearby, self._reach)
         self.aligner.study(self.pixels[FINE_BACKGROUND], self.size)
-
-    def _put(self, picture: Planes, fine: int, plane: int, shift: Point) -> None:
-        half = shift[0] // 2, shift[1] // 2
-        whole = 2 * self.grid[0], 2 * self.grid[1]
-        move(picture.y, (0, 0, *self.size), self.pixels[fine], (*FINE_CORNER, *whole), shift)
-        move(picture.u, (0, 0, *self.grid), self.cells[plane + 1], (*CORNER, *self.grid), half)
-        move(picture.v, (0, 0, *self.grid), self.cells[plane + 2], (*CORNER, *self.grid), half)
-        halve(self.pixels, fine, self.cells, plane)
 
     def _look_from(self, shift: Point) -> None:
         """Mark which cells the frame shows."""
@@ -122,7 +114,7 @@ class Model:
         shift = self.aligner.locate(picture.y, self.pixels[FINE_BACKGROUND])
         if shift != self._shift:
             self._look_from(shift)
-        self._put(picture, FINE_SEEN, SEEN, shift)
+        put(*picture[:3], shift, self.pixels, FINE_SEEN, self.cells, SEEN)
         measure_exposure(self.cells, self.grid, self.exposure)
 
     def find_objects(self) -> None:
