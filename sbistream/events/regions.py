@@ -47,7 +47,7 @@ def _measure(runs: Runs, count: int, sx: float, sy: float) -> NDArray[np.int64]:
 def find_regions(mask: Mask, source_size: Size) -> list[Region]:
     """The largest `MAX_REGIONS` 8-connected regions, largest first."""
     scale = source_size[0] / mask.shape[1], source_size[1] / mask.shape[0]
-    table = _measure(*components(mask if mask.flags.carray else mask.copy()), *scale)
+    table = _measure(*components(mask if mask.flags.carray else mask.copy(), False), *scale)
     if len(table) > MAX_REGIONS:
         table = table[np.argpartition(-table[:, 0], MAX_REGIONS)[:MAX_REGIONS]]
     return [

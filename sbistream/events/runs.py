@@ -67,7 +67,12 @@ def _label(runs: Runs, diagonal: int) -> int:
 
 
 @kernel
-def _components(plane: Plane, flip: int) -> tuple[Runs, int]:
+def components(plane: Plane, of_zeros: bool) -> tuple[Runs, int]:
+    """The runs of nonzero pixels, labelled by 8-connected component, and the number of components.
+
+    Zeros are 4-connected, so that no gap leaks through a component's outline.
+    """
+    flip = int(of_zeros)
     edges, count = _edges(plane, flip)
     runs = np.empty((count, 4), np.int32)
     found = 0
@@ -80,13 +85,3 @@ def _components(plane: Plane, flip: int) -> tuple[Runs, int]:
                 found += 1
                 bits &= bits - 1
     return runs, _label(runs, 1 - flip)
-
-
-def components(plane: Plane) -> tuple[Runs, int]:
-    """The runs of nonzero pixels, labelled by 8-connected component, and the number of components."""
-    return _components(plane, 0)
-
-
-def gaps(plane: Plane) -> tuple[Runs, int]:
-    """The same for zero pixels, 4-connected, so that no gap leaks through a component's outline."""
-    return _components(plane, 1)

@@ -12,7 +12,7 @@ from scipy import ndimage
 
 from sbistream.colour import Colorimetry, Planes
 from sbistream.events.regions import MAX_REGIONS, find_regions
-from sbistream.events.runs import components, gaps
+from sbistream.events.runs import components
 from sbistream.segmenters.adaptive import alignment, evidence, layout, learning, shapes, surroundings
 from sbistream.segmenters.adaptive.exposure import measure_exposure
 from sbistream.segmenters.adaptive.model import Model
@@ -44,8 +44,8 @@ def three(cells, first):
 @given(SHAPES, SEEDS)
 def test_runs_are_the_connected_components(shape, seed):
     mask = speckle(shape, seed)
-    for find, pixels, joins in (components, mask > 0, np.ones((3, 3))), (gaps, mask == 0, None):
-        runs, count = find(mask)
+    for of_zeros, pixels, joins in (False, mask > 0, np.ones((3, 3))), (True, mask == 0, None):
+        runs, count = components(mask, of_zeros)
         painted = np.zeros(shape, int)
         for y, start, end, label in runs:
             painted[y, start:end] = label + 1
@@ -150,7 +150,7 @@ def test_holes_that_differ_from_the_background_are_filled(shape, seed):
     cells, inside = random_cells(shape, seed)
     cells[layout.KEPT][inside], cells[layout.SCORE] = speckle(shape, seed) > 0, 3
     expected = ndimage.binary_fill_holes(cells[layout.KEPT])
-    shapes.fill_holes(cells, *gaps(cells[layout.KEPT]))
+    shapes.fill_holes(cells, *components(cells[layout.KEPT], True))
     np.testing.assert_array_equal(cells[layout.KEPT], expected)
 
 

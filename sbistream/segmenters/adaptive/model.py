@@ -5,7 +5,6 @@ import numpy as np
 
 from sbistream.arrays import Mask
 from sbistream.colour import Planes
-from sbistream.events.runs import components, gaps
 from sbistream.segmenters.adaptive import (
     blobs,
     evidence,
@@ -18,6 +17,7 @@ from sbistream.segmenters.adaptive import (
     surroundings,
 )
 from sbistream.segmenters.adaptive.alignment import Aligner, Point, move, put
+from sbistream.segmenters.adaptive.detection import detect
 from sbistream.segmenters.adaptive.exposure import measure_exposure
 from sbistream.segmenters.adaptive.layout import (
     BACKGROUND,
@@ -28,11 +28,9 @@ from sbistream.segmenters.adaptive.layout import (
     FINE_SEEN,
     GAIN,
     IGNORED,
-    KEPT,
     LEFT,
     MASK,
     SEEN,
-    SOLID,
     TOP,
     TRUST,
     UNIT_GAIN,
@@ -118,19 +116,11 @@ class Model:
         measure_exposure(self.cells, self.grid, self.exposure)
 
     def find_objects(self) -> None:
-        cells = self.cells
-        shadows.wipe(cells, self.tiles)
-        evidence.score(cells, self.exposure, self._floors)
-        listed, changed = evidence.smooth(cells, self._listed)
+        terms = self.exposure, self._floors, self._band, self.least, self._reach
+        listed, changed, self.runs, self.blobs = detect(
+            self.cells, self._nearby, self._listed, len(self.tiles), terms
+        )
         self.tiles, self.changed = self._listed[:listed], changed / self._view.size
-        shadows.remove_shadows(cells, self.tiles, self.black, self._band)
-        shapes.bridge(cells, self.tiles)
-        self.runs, count = components(cells[SOLID])
-        self.blobs = blobs.judge(cells, self._nearby, self.runs, count, self.least, self._reach)
-        cells[KEPT] = 0
-        if count:
-            blobs.show(cells, KEPT, self.runs, self.blobs, blobs.SHOWN)
-            shapes.fill_holes(cells, *gaps(cells[KEPT]))
 
     def mask(self) -> Mask:
         shapes.lift(self.cells, self.runs, self.blobs, self.black)

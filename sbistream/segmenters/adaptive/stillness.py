@@ -59,7 +59,7 @@ class Stillness:
         chosen = self._chosen
         events, lit = [], False
         if self._settled:
-            runs, count = components(model.cells[SETTLED])
+            runs, count = components(model.cells[SETTLED], of_zeros=False)
             patches = examine(model.cells, model.ages, runs, count, self._terms)
             verdicts = decide(model.cells, patches, model.least)
             if verdicts.any():
