@@ -8,6 +8,7 @@ import json
 import logging
 import secrets
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 from urllib.parse import quote
 
@@ -96,23 +97,25 @@ class Broker:
             topic = f"{base}/{path}"
             topics[topic] = "ON" if on else "OFF"
             if self._mqtt.discovery:
-                topics[f"{self._mqtt.discovery}/binary_sensor/{_identifier(topic)}/config"] = json.dumps(
-                    {
-                        "name": name,
-                        "unique_id": _identifier(topic),
-                        "device_class": device_class,
-                        "state_topic": topic,
-                        "availability": [{"topic": self._own}, {"topic": f"{base}/availability"}],
-                        "availability_mode": "all",
-                        "device": {
-                            "identifiers": [_identifier(base)],
-                            "name": camera,
-                            "manufacturer": "sbistream",
-                        },
-                        "origin": {"name": "sbistream"},
-                    }
-                )
+                level, sensor = _sensor(self._own, base, topic, camera, name, device_class)
+                topics[f"{self._mqtt.discovery}/binary_sensor/{level}/config"] = sensor
         return topics
+
+
+@lru_cache(MAX_QUEUED)
+def _sensor(daemon: str, base: str, topic: str, camera: str, name: str, device_class: str) -> tuple[str, str]:
+    """A sensor's identifier and its description for discovery, which every `sync` asks for."""
+    description = {
+        "name": name,
+        "unique_id": _identifier(topic),
+        "device_class": device_class,
+        "state_topic": topic,
+        "availability": [{"topic": daemon}, {"topic": f"{base}/availability"}],
+        "availability_mode": "all",
+        "device": {"identifiers": [_identifier(base)], "name": camera, "manufacturer": "sbistream"},
+        "origin": {"name": "sbistream"},
+    }
+    return _identifier(topic), json.dumps(description)
 
 
 def _level(name: str) -> str:

@@ -18,6 +18,8 @@ RARE = 0.15
 """Share of the frames below which being seen still less gives a block little more say in the exposure."""
 LOCAL_EXPOSURE = 1.02
 """The factor by which a part of the picture may keep the exposure at which it was seen."""
+GAIN_NOISE = 0.003
+"""The share by which measured gains scatter at a steady exposure."""
 EXPOSURE_BLUR = 2.0
 """Blocks."""
 SCATTER = 3.0
@@ -63,6 +65,7 @@ def _exposure(gathering: Gathering, chosen: NDArray[np.intp], clipped: NDArray[n
     shown = np.where(clipped, 1, looks.seen[picked] / gathering.frames)
     overall = np.average(gains, axis=0, weights=(shown + RARE) ** -3)
     local = cv2.GaussianBlur(gains.reshape(grid.rows, grid.columns, 3), (0, 0), EXPOSURE_BLUR).reshape(-1, 3)
+    local -= overall * np.clip(local / overall - 1, -GAIN_NOISE, GAIN_NOISE)
     return np.asarray(np.clip(local, overall / LOCAL_EXPOSURE, overall * LOCAL_EXPOSURE), np.float32)
 
 
