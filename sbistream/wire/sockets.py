@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 KeyFile = str | os.PathLike[str] | None
 
-STALL_MS = 5000
+STALL_MS = 3000
 """The kernel cuts off a subscriber that takes nothing for this long, which frees its queue: ZeroMQ bounds
 a queue in messages, not bytes. The subscriber connects again by itself."""
 LINGER_MS = 1000

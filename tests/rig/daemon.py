@@ -74,11 +74,9 @@ class Daemon:
         return [psutil.Process(self.process.pid), *self.workers()]
 
     def memory(self):
-        """Bytes, with shared pages split between those who share them."""
-        return sum(process.memory_full_info().pss for process in self.processes())
-
-    def cpu_seconds(self):
-        return sum(sum(process.cpu_times()[:2]) for process in self.processes())
+        """Resident bytes that no file backs. Libraries' pages come and go with the rest of the machine."""
+        usages = [process.memory_info() for process in self.processes()]
+        return sum(usage.rss - usage.shared for usage in usages)
 
     def request(self, path, method="GET", headers=None):
         """Status and body."""
