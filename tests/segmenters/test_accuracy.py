@@ -1,4 +1,4 @@
-"""Scores on real footage, against the figures that `python -m benchmarks.masks` printed."""
+"""Scores on real footage, against the best figures that `python -m benchmarks.masks` has printed."""
 
 import json
 from pathlib import Path
