@@ -26,6 +26,7 @@ log = logging.getLogger(__name__)
 
 MAX_QUEUED = 10_000
 """Messages kept while the broker is away."""
+CACHED_SENSORS = 10_000
 UP = ("bootstrapping", "running")
 
 
@@ -102,12 +103,13 @@ class Broker:
         return topics
 
 
-@lru_cache(MAX_QUEUED)
+@lru_cache(CACHED_SENSORS)
 def _sensor(daemon: str, base: str, topic: str, camera: str, name: str, device_class: str) -> tuple[str, str]:
     """A sensor's identifier and its description for discovery, which every `sync` asks for."""
+    identifier = _identifier(topic)
     description = {
         "name": name,
-        "unique_id": _identifier(topic),
+        "unique_id": identifier,
         "device_class": device_class,
         "state_topic": topic,
         "availability": [{"topic": daemon}, {"topic": f"{base}/availability"}],
@@ -115,7 +117,7 @@ def _sensor(daemon: str, base: str, topic: str, camera: str, name: str, device_c
         "device": {"identifiers": [_identifier(base)], "name": camera, "manufacturer": "sbistream"},
         "origin": {"name": "sbistream"},
     }
-    return _identifier(topic), json.dumps(description)
+    return identifier, json.dumps(description)
 
 
 def _level(name: str) -> str:

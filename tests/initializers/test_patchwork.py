@@ -193,10 +193,10 @@ def test_a_real_reader_who_stands_for_most_of_the_clip_is_removed():
     assert score_background(estimate_background(frames), frames[0])["peps"] < 0.01
 
 
-@pytest.mark.parametrize(
-    "part", [np.s_[125:200, 200:310], np.s_[175:195, 85:120]], ids=["distant traffic", "a patch of sun"]
-)
-def test_a_busy_road_leaves_no_cars_nor_their_shadows(part):
+def test_a_busy_road_leaves_no_cars_nor_their_shadows():
     frames = frames_of("clips/traffic-720p.mp4", max_width=640, part=slice(250))
-    median = np.median([frame[part] for frame in frames], axis=0)
-    assert (np.abs(estimate_background(frames)[part] - median).max(axis=2) > 60).mean() < 0.005
+    background = estimate_background(frames)
+    parts = {"distant traffic": np.s_[125:200, 200:310], "a patch of sun": np.s_[175:195, 85:120]}
+    for name, part in parts.items():
+        median = np.median([frame[part] for frame in frames], axis=0)
+        assert (np.abs(background[part] - median).max(axis=2) > 60).mean() < 0.005, name

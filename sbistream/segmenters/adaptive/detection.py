@@ -1,8 +1,6 @@
 """From the cells of a frame to its objects, in one call: a camera's frames each find the CPU's caches cold,
 and a return to Python then costs more than most of these steps."""
 
-import numpy as np
-
 from sbistream.events.runs import Runs, components
 from sbistream.kernel import kernel
 from sbistream.segmenters.adaptive import blobs, evidence, shadows, shapes
@@ -30,8 +28,7 @@ def detect(
     judged = blobs.judge(cells, nearby, runs, count, least, reach)
     cells[KEPT].fill(0)
     if count:
-        plane, column = np.array([KEPT, blobs.SHOWN])  # each literal would be a compilation of its own
-        blobs.show(cells, plane, runs, judged, column)
+        blobs.show(cells, KEPT, runs, judged, blobs.SHOWN)
         holes, count = components(cells[KEPT], True)
         shapes.fill_holes(cells, holes, count)
     return listed, changed, runs, judged
